@@ -1,0 +1,75 @@
+use crate::{Cancelled, memory::OutOfMemory};
+
+/// The result of a fallible operation in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What can go wrong in this crate. Cells and genes are numbered from 0.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value of the matrix cannot be used.
+    #[error("cell {cell}, gene {gene} holds {value}; expected {expected}")]
+    Value {
+        /// The row of the value.
+        cell: usize,
+        /// The column of the value.
+        gene: usize,
+        /// The value found.
+        value: f32,
+        /// What would be accepted.
+        expected: &'static str,
+    },
+    /// The arrays of a sparse matrix or graph contradict each other.
+    #[error("malformed sparse data: {0}")]
+    Malformed(String),
+    /// An index points past the last cell or gene.
+    #[error("{axis} index {index} is out of range: there are {len} {axis}s")]
+    OutOfRange {
+        /// `"cell"` or `"gene"`.
+        axis: &'static str,
+        /// The index given.
+        index: usize,
+        /// The number of cells or genes.
+        len: usize,
+    },
+    /// There are more cells or genes than a `u32` can number.
+    #[error("{len} {axis}s are too many; the limit is {}", u32::MAX)]
+    TooLarge {
+        /// `"cell"` or `"gene"`.
+        axis: &'static str,
+        /// The number given.
+        len: usize,
+    },
+    /// An edge has a weight that is not an affinity.
+    #[error("the edge between cells {} and {} has weight {weight}; expected a finite number, 0 or more", .cells.0, .cells.1)]
+    Weight {
+        /// The ends of the edge.
+        cells: (u32, u32),
+        /// The weight found.
+        weight: f32,
+    },
+    /// A setting is outside its range.
+    #[error("{name} is {value}; expected {expected}")]
+    Setting {
+        /// The name of the setting.
+        name: &'static str,
+        /// The value given.
+        value: f64,
+        /// What would be accepted.
+        expected: &'static str,
+    },
+    /// The job would not fit in memory.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// The progress hook asked to stop.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+pub(crate) fn check_index(axis: &'static str, index: usize, len: usize) -> Result<()> {
+    if index < len { Ok(()) } else { Err(Error::OutOfRange { axis, index, len }) }
+}
+
+pub(crate) fn check_len(axis: &'static str, len: usize) -> Result<()> {
+    u32::try_from(len).map(drop).map_err(|_| Error::TooLarge { axis, len })
+}
