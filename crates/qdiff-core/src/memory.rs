@@ -47,11 +47,8 @@ pub fn ensure(
 }
 
 fn available_bytes() -> u64 {
-    if !sysinfo::IS_SUPPORTED_SYSTEM {
-        return isize::MAX as u64;
-    }
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::everything());
-    let system = System::new_with_specifics(memory);
+    let Ok(system) = System::new_with_specifics(memory) else { return isize::MAX as u64 };
     // A container's "free" figure counts the page cache as used, so go by its resident set.
     let in_container =
         system.cgroup_limits().map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
