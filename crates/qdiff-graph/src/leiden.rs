@@ -1,0 +1,160 @@
+//! The Leiden algorithm: its settings, its result and its stopping rule.
+
+mod level;
+mod moving;
+mod refining;
+mod search;
+
+use qdiff_core::{
+    AffinityGraph, Monitor,
+    random::{DEFAULT_SEED, generator},
+};
+
+use self::{level::Level, search::Search};
+use crate::{
+    Error, Objective, Partition, Result,
+    network::Network,
+    objective::{Totals, check_resolution},
+    partition::Groups,
+};
+
+/// Finds communities with the Leiden algorithm.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Leiden {
+    objective: Objective,
+    resolution: f64,
+    seed: u64,
+    tolerance: f64,
+    max_iterations: usize,
+    initial: Option<Partition>,
+    monitor: Monitor,
+}
+
+/// The communities that [`Leiden`] found, and how the search went.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Communities {
+    /// The communities. Each is connected, so a cell without edges is alone in its own.
+    pub partition: Partition,
+    /// The value of the chosen [`Objective`] at the chosen resolution.
+    pub quality: f64,
+    /// The modularity at resolution 1, whatever was optimised.
+    pub modularity: f64,
+    /// The number of iterations run.
+    pub iterations: usize,
+    /// Whether the stopping rule was met, and not the limit on iterations. If so, no move of a
+    /// single cell improves the quality.
+    pub converged: bool,
+}
+
+impl Default for Leiden {
+    fn default() -> Self {
+        Self {
+            objective: Objective::default(),
+            resolution: 1.0,
+            seed: DEFAULT_SEED,
+            tolerance: 1e-3,
+            max_iterations: 100,
+            initial: None,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl Leiden {
+    /// Sets what to maximise. The default is modularity.
+    pub fn objective(self, objective: Objective) -> Self {
+        Self { objective, ..self }
+    }
+
+    /// Sets the resolution: higher values give more and smaller communities. The default is 1.
+    pub fn resolution(self, resolution: f64) -> Self {
+        Self { resolution, ..self }
+    }
+
+    /// Sets the seed of the order in which nodes are visited.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the gain, as a share of the total edge weight, at or below which an iteration is the
+    /// last. The default is 0.001; 0 runs until an iteration changes nothing.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the most iterations to run. The default is 100.
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Starts from a partition, and not from every cell alone. The result is never worse than it.
+    pub fn initial(self, partition: Partition) -> Self {
+        Self { initial: Some(partition), ..self }
+    }
+
+    /// Sets the hook that hears of each iteration and can cancel the search.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Finds the communities of a graph.
+    ///
+    /// # Errors
+    /// If a setting is out of range, the initial partition does not have one label for each cell,
+    /// or the monitor cancels.
+    pub fn fit(&self, graph: &AffinityGraph) -> Result<Communities> {
+        self.validate()?;
+        let mut communities = match &self.initial {
+            Some(partition) => partition.groups_in(graph)?,
+            None => Groups::singletons(graph.n_cells()),
+        };
+        self.monitor.begin("Finding communities", 0);
+
+        let network = Network::from(graph);
+        let mut masses: Vec<f64> = network.strengths().collect();
+        let volume: f64 = masses.iter().sum();
+        let penalty = match self.objective {
+            Objective::Modularity if volume == 0.0 => 0.0,
+            Objective::Modularity => self.resolution / volume,
+            Objective::Cpm => {
+                masses.fill(1.0);
+                self.resolution
+            }
+        };
+        let cells = Level { network, masses: &masses, penalty };
+
+        let mut search = Search { random: generator(self.seed, 0), monitor: &self.monitor };
+        let (mut iterations, mut converged) = (0, false);
+        while iterations < self.max_iterations && !converged {
+            let gain = search.iterate(cells, &mut communities)?;
+            // An iteration without gain has just tried every move of a cell.
+            converged = gain == 0.0
+                || gain <= self.tolerance * volume / 2.0
+                    && search.settle(cells, &mut communities)?;
+            iterations += 1;
+            self.monitor.advance(1)?;
+        }
+
+        let totals = Totals::new(network, &communities);
+        Ok(Communities {
+            partition: Partition::from_labels(&communities.labels),
+            quality: totals.quality(self.objective, self.resolution),
+            modularity: totals.quality(Objective::Modularity, 1.0),
+            iterations,
+            converged,
+        })
+    }
+
+    fn validate(&self) -> Result<()> {
+        let reject = |name, value, expected| Err(Error::Setting { name, value, expected });
+        if !(0.0..=1.0).contains(&self.tolerance) {
+            return reject("tolerance", self.tolerance, "a number from 0 to 1");
+        }
+        if self.max_iterations == 0 {
+            return reject("max_iterations", 0.0, "1 or more");
+        }
+        check_resolution(self.resolution)
+    }
+}

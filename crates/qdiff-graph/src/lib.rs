@@ -1,0 +1,39 @@
+//! Partitioning graphs of cells.
+//!
+//! | To | Use |
+//! |---|---|
+//! | find communities | [`Leiden`] |
+//! | score a partition | [`Objective::quality`] |
+//! | see how clusters are linked | [`ClusterGraph`] |
+//! | find the separate pieces of a graph | [`connected_components`] |
+//! | exchange graphs with `petgraph` | [`to_petgraph`], [`from_petgraph`] |
+//!
+//! ```
+//! use qdiff_core::AffinityGraph;
+//! use qdiff_graph::{ClusterGraph, Leiden};
+//!
+//! // Two pairs of cells, weakly linked.
+//! let graph = AffinityGraph::from_edges(4, [(0, 1, 1.0), (1, 2, 0.25), (2, 3, 1.0)])?;
+//! let partition = Leiden::default().fit(&graph)?.partition;
+//! assert_eq!(partition.labels(), [0, 0, 1, 1]);
+//! assert_eq!(ClusterGraph::new(&graph, &partition)?.between(0, 1), 0.25);
+//! # Ok::<(), qdiff_graph::Error>(())
+//! ```
+
+mod collapse;
+mod components;
+mod error;
+mod interchange;
+mod leiden;
+mod network;
+mod objective;
+mod partition;
+mod tally;
+
+pub use collapse::ClusterGraph;
+pub use components::connected_components;
+pub use error::{Error, Result};
+pub use interchange::{from_petgraph, to_petgraph};
+pub use leiden::{Communities, Leiden};
+pub use objective::Objective;
+pub use partition::Partition;
