@@ -1,11 +1,14 @@
 //! Collapsing each group of nodes into one node, which is also Leiden's aggregation phase.
 
+use std::ops::Range;
+
 use qdiff_core::AffinityGraph;
+use rayon::prelude::*;
 
 use crate::{
     Partition, Result,
+    groups::Groups,
     network::{Network, Weight},
-    partition::Groups,
     tally::Tally,
 };
 
@@ -85,30 +88,62 @@ pub(crate) struct Collapsed {
 }
 
 impl Collapsed {
+    fn empty() -> Self {
+        Self { offsets: vec![0], targets: vec![], weights: vec![], inside: vec![] }
+    }
+
     pub(crate) fn network(&self) -> Network<'_, f64> {
         Network { offsets: &self.offsets, targets: &self.targets, weights: &self.weights }
     }
-}
 
-/// Makes a node of each group. No group may be empty.
-pub(crate) fn collapse(network: Network<'_, impl Weight>, groups: &Groups) -> Collapsed {
-    let labels = &groups.labels[..];
-    let (mut offsets, mut targets, mut weights, mut inside) = (vec![0], vec![], vec![], vec![]);
-    let mut tally = Tally::new(groups.count);
-    let members = groups.members();
-    let rows = members.chunk_by(|&a, &b| labels[a as usize] == labels[b as usize]);
-    for (group, nodes) in (0..).zip(rows) {
-        for &node in nodes {
-            tally.add(network.links(node as usize, labels));
-        }
-        inside.push(tally.get(group) / 2.0);
+    /// Adds the row of `group` from the tally of its edges.
+    fn push(&mut self, group: u32, tally: &mut Tally) {
+        self.inside.push(tally.take(group) / 2.0);
         tally.drain(|other, weight| {
             if other != group {
-                targets.push(other);
-                weights.push(weight);
+                self.targets.push(other);
+                self.weights.push(weight);
             }
         });
-        offsets.push(targets.len());
+        self.offsets.push(self.targets.len());
     }
-    Collapsed { offsets, targets, weights, inside }
+
+    /// Adds the rows of `block` below these.
+    fn append(&mut self, block: Self) {
+        if self.inside.is_empty() {
+            *self = block;
+            return;
+        }
+        self.offsets.extend(block.offsets[1..].iter().map(|end| self.targets.len() + end));
+        self.targets.extend(block.targets);
+        self.weights.extend(block.weights);
+        self.inside.extend(block.inside);
+    }
+}
+
+/// Makes a node of each group. One thread sums each row, so the thread count changes nothing.
+pub(crate) fn collapse(network: Network<'_, impl Weight>, groups: &Groups) -> Collapsed {
+    const BATCHES_PER_THREAD: usize = 4;
+
+    let members = groups.members(0..network.n_nodes() as u32);
+    let rows = |tally: &mut Tally, batch: Range<usize>| {
+        let mut block = Collapsed::empty();
+        for group in batch {
+            for node in network.prefetching(members.of(group)) {
+                tally.add(network.links(node, &groups.labels));
+            }
+            block.push(group as u32, tally);
+        }
+        block
+    };
+
+    // A few batches at a time, so that the rows are never all in memory twice.
+    let mut all = Collapsed::empty();
+    for wave in members.batches().chunks(BATCHES_PER_THREAD * rayon::current_num_threads()) {
+        let blocks = wave.par_iter().cloned().map_init(|| Tally::new(groups.count), rows);
+        for block in blocks.collect::<Vec<_>>() {
+            all.append(block);
+        }
+    }
+    all
 }

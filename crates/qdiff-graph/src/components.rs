@@ -2,8 +2,8 @@ use qdiff_core::AffinityGraph;
 
 use crate::{
     Partition,
+    groups::Groups,
     network::{Network, Weight},
-    partition::Groups,
 };
 
 /// Divides the cells into the pieces of the graph that no edge joins, in about linear time.

@@ -13,12 +13,63 @@ use qdiff_core::{
 use self::{level::Level, search::Search};
 use crate::{
     Error, Objective, Partition, Result,
+    groups::Groups,
     network::Network,
     objective::{Totals, check_resolution},
-    partition::Groups,
 };
 
-/// Finds communities with the Leiden algorithm.
+/// Finds communities with the Leiden algorithm (Traag, Waltman and van Eck 2019,
+/// [doi:10.1038/s41598-019-41695-z](https://doi.org/10.1038/s41598-019-41695-z)).
+///
+/// It seeks the partition with the highest [`Objective`], by default the modularity
+/// `Σ e_c / m - γ (K_c / 2m)²`. An iteration moves single nodes to their best community, refines
+/// each community into well-connected parts, collapses each part into a node, and repeats that on
+/// the smaller graph until nothing merges.
+///
+/// ```
+/// use qdiff_core::AffinityGraph;
+/// use qdiff_graph::Leiden;
+///
+/// // Two triangles joined by an edge, and a cell without edges.
+/// let edges = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)];
+/// let graph = AffinityGraph::from_edges(7, edges.map(|(a, b)| (a, b, 1.0)))?;
+///
+/// let found = Leiden::default().fit(&graph)?;
+/// assert_eq!(found.partition.labels(), [0, 0, 0, 1, 1, 1, 2]);
+/// assert_eq!(found.modularity, 5.0 / 14.0);
+/// assert!(found.converged);
+///
+/// let coarse = Leiden::default().resolution(0.1).fit(&graph)?;
+/// assert_eq!(coarse.partition.sizes(), [6, 1]);
+/// # Ok::<(), qdiff_graph::Error>(())
+/// ```
+///
+/// # Guarantees
+/// - Every community is connected, however early the search stops.
+/// - If the result has [`converged`](Communities::converged), no move of a single cell improves it.
+/// - One graph and seed give one answer at any thread count. A change in the last bit of a weight,
+///   as between graphs built on different processors, can give another of about the same quality.
+///
+/// # Cost
+/// An iteration takes time about linear in cells and edges, and the default
+/// [`tolerance`](Self::tolerance) is usually met in two to four. The graph is not copied: the search
+/// needs about 100 bytes a cell, and room for the first collapsed graph. Refining and collapsing
+/// run in the caller's rayon pool, and moving on one thread.
+///
+/// # Differences from the paper
+/// - The refinement picks the best part, which is the paper's random choice as `θ` tends to 0. The
+///   order of visits is what the seed varies.
+/// - A node is visited again only when its neighbours' moves may have outweighed the lead of its
+///   community, so that hubs do not keep the whole graph in the queue.
+/// - A level is collapsed once moves on it gain little. After the last iteration, cells are moved
+///   until none can gain.
+///
+/// # Matching igraph
+/// | `community_leiden` | Here |
+/// |---|---|
+/// | `n_iterations=2` | `.tolerance(0.0).max_iterations(2)` |
+/// | `n_iterations=-1` | `.tolerance(0.0)` |
+/// | `objective_function="CPM"`, its default | `.objective(Objective::Cpm)` |
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Leiden {
@@ -69,6 +120,8 @@ impl Leiden {
     }
 
     /// Sets the resolution: higher values give more and smaller communities. The default is 1.
+    ///
+    /// It must be from 0 to 1e100. [`Objective::Cpm`] needs one far below the typical edge weight.
     pub fn resolution(self, resolution: f64) -> Self {
         Self { resolution, ..self }
     }

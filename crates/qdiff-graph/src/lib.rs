@@ -23,6 +23,7 @@
 mod collapse;
 mod components;
 mod error;
+mod groups;
 mod interchange;
 mod leiden;
 mod network;

@@ -1,6 +1,6 @@
 use qdiff_core::AffinityGraph;
 
-use crate::{Error, Partition, Result, network::Network, partition::Groups};
+use crate::{Error, Partition, Result, groups::Groups, network::Network};
 
 /// What makes a partition good. Under both, a higher resolution `γ` favours smaller clusters.
 ///

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use qdiff_core::AffinityGraph;
 
-use crate::{Error, Result};
+use crate::{Error, Result, groups::Groups};
 
 /// A division of cells into clusters.
 ///
@@ -74,67 +74,4 @@ fn ranks(labels: &[u32]) -> Vec<u32> {
     distinct.sort_unstable();
     distinct.dedup();
     labels.iter().map(|label| distinct.partition_point(|other| other < label) as u32).collect()
-}
-
-/// Nodes divided into the groups `0..count`, in no particular order: a partition at work.
-pub(crate) struct Groups {
-    pub(crate) labels: Vec<u32>,
-    pub(crate) count: usize,
-}
-
-impl Groups {
-    /// The label of a node that is not in a group yet.
-    pub(crate) const NONE: u32 = u32::MAX;
-
-    pub(crate) fn singletons(n_nodes: usize) -> Self {
-        Self { labels: (0..n_nodes as u32).collect(), count: n_nodes }
-    }
-
-    /// Numbers groups in order of first appearance. No label may reach the number of nodes.
-    pub(crate) fn renumber(mut labels: Vec<u32>) -> Self {
-        let mut numbers = vec![Self::NONE; labels.len()];
-        let mut count = 0;
-        for label in &mut labels {
-            let number = &mut numbers[*label as usize];
-            if *number == Self::NONE {
-                *number = count as u32;
-                count += 1;
-            }
-            *label = *number;
-        }
-        Self { labels, count }
-    }
-
-    /// The number of nodes in each group.
-    pub(crate) fn sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.count];
-        for &label in &self.labels {
-            sizes[label as usize] += 1;
-        }
-        sizes
-    }
-
-    /// Adds up one value per node into one per group.
-    pub(crate) fn sum(&self, values: impl IntoIterator<Item = f64>) -> Vec<f64> {
-        let mut sums = vec![0.0; self.count];
-        for (&label, value) in self.labels.iter().zip(values) {
-            sums[label as usize] += value;
-        }
-        sums
-    }
-
-    /// All nodes, group after group, ascending within each.
-    pub(crate) fn members(&self) -> Vec<u32> {
-        let mut next = self.sizes();
-        let mut start = 0;
-        for slot in &mut next {
-            start += std::mem::replace(slot, start);
-        }
-        let mut members = vec![0; self.labels.len()];
-        for (node, &label) in self.labels.iter().enumerate() {
-            members[next[label as usize]] = node as u32;
-            next[label as usize] += 1;
-        }
-        members
-    }
 }

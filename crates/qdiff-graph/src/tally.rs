@@ -33,11 +33,6 @@ impl Tally {
         std::mem::take(&mut self.sums[group as usize])
     }
 
-    /// The weight added to one group so far.
-    pub(crate) fn get(&self, group: u32) -> f64 {
-        self.sums[group as usize]
-    }
-
     /// Hands over each group met and its weight, which leaves the tally empty.
     #[inline]
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(u32, f64)) {

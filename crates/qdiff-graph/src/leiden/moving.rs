@@ -3,7 +3,7 @@
 use qdiff_core::{Cancelled, Monitor};
 
 use super::level::Level;
-use crate::{network::Weight, partition::Groups, tally::Tally};
+use crate::{groups::Groups, network::Weight, tally::Tally};
 
 /// A gain must exceed this share of the terms it was computed from. That is far above their
 /// rounding error, which could otherwise send a node back and forth for ever.
@@ -12,11 +12,18 @@ const MIN_RELATIVE_GAIN: f64 = 1e-11;
 /// Bounds the time on graphs where each move enables just one more. Later phases carry on.
 const MAX_SWEEPS: usize = 100;
 
-/// Moves nodes between `communities` until none is due a visit, and returns the gain.
+/// About how many recent visits decide whether the next tries a shortcut.
+const MAX_STREAK: i32 = 16;
+
+/// Moves nodes between `communities`, and returns the gain.
+///
+/// It stops after a sweep that brings no more than `min_share` of the gain so far. At 0, that is
+/// when no node due a visit has a better place.
 pub(super) fn move_nodes(
     level: Level<'_, impl Weight>,
     communities: &mut Groups,
     order: &[u32],
+    min_share: f64,
     monitor: &Monitor,
 ) -> Result<f64, Cancelled> {
     let mut mover = Mover::new(level, communities);
@@ -24,10 +31,10 @@ pub(super) fn move_nodes(
     for _ in 0..MAX_SWEEPS {
         monitor.advance(0)?;
         let swept = mover.sweep(order);
-        if swept == 0.0 {
+        gain += swept;
+        if swept <= min_share * gain {
             break;
         }
-        gain += swept;
     }
     *communities = Groups::renumber(mover.labels);
     Ok(gain)
@@ -48,6 +55,8 @@ struct Mover<'a, W> {
     /// The communities without nodes.
     vacant: Vec<u32>,
     tally: Tally,
+    /// Positive while most recent visits found the node's community beyond challenge.
+    streak: i32,
 }
 
 impl<'a, W: Weight> Mover<'a, W> {
@@ -66,6 +75,7 @@ impl<'a, W: Weight> Mover<'a, W> {
             sizes,
             vacant: (communities.count as u32..n_nodes as u32).rev().collect(),
             tally: Tally::new(n_nodes),
+            streak: 0,
         }
     }
 
@@ -86,10 +96,14 @@ impl<'a, W: Weight> Mover<'a, W> {
         let price = penalty * masses[node];
         let home_cost = price * (self.masses[home as usize] - masses[node]);
 
-        if self.sizes[home as usize] > 64 {
+        // No rival can score more than all the weight that leaves home. That bound is much cheaper
+        // than a tally, but only worth trying while it keeps deciding.
+        if self.streak > 0 {
             let (inside, outside) = network.split_strength(node, &self.labels);
-            if inside - home_cost > outside {
-                self.leads[node] = (inside - home_cost - outside) as f32;
+            let lead = inside - home_cost - outside;
+            if lead > 0.0 {
+                self.leads[node] = lead as f32;
+                self.record(true);
                 return 0.0;
             }
         }
@@ -99,15 +113,18 @@ impl<'a, W: Weight> Mover<'a, W> {
         let stay = home_link - home_cost;
         // Standing alone is always open to a node, and scores 0.
         let (mut target, mut best, mut second) = (Groups::NONE, 0.0, 0.0);
+        let mut outside = 0.0;
         let community_masses = &self.masses[..];
         self.tally.drain(|community, link| {
             let score = link - price * community_masses[community as usize];
+            outside += link;
             let is_best = score > best;
             target = std::hint::select_unpredictable(is_best, community, target);
             let lower = if score < best { score } else { best };
             second = if lower > second { lower } else { second };
             best = if is_best { score } else { best };
         });
+        self.record(stay > outside);
 
         let gain = best - stay;
         if gain <= MIN_RELATIVE_GAIN * (best + home_link + price * self.total_mass) {
@@ -117,6 +134,11 @@ impl<'a, W: Weight> Mover<'a, W> {
         self.leads[node] = (best - stay.max(second)) as f32;
         self.relocate(node, target);
         gain
+    }
+
+    fn record(&mut self, was_beyond_challenge: bool) {
+        let step = if was_beyond_challenge { 1 } else { -1 };
+        self.streak = (self.streak + step).clamp(-MAX_STREAK, MAX_STREAK);
     }
 
     /// Moves a node to `target`, or to a community of its own if that is [`Groups::NONE`].
