@@ -1,0 +1,7 @@
+//! Tests of the public interface, in one binary so that it is linked once.
+
+mod degenerate;
+mod generate;
+mod igraph;
+mod naive;
+mod properties;
