@@ -61,8 +61,8 @@ use crate::{
 ///   order of visits is what the seed varies.
 /// - A node is visited again only when its neighbours' moves may have outweighed the lead of its
 ///   community, so that hubs do not keep the whole graph in the queue.
-/// - A level is collapsed once moves on it gain little. After the last iteration, cells are moved
-///   until none can gain.
+/// - Where structure is strong, a level is collapsed as soon as moves on it gain little. After the
+///   last iteration, cells are moved until none can gain.
 ///
 /// # Matching igraph
 /// | `community_leiden` | Here |
@@ -176,7 +176,7 @@ impl Leiden {
                 self.resolution
             }
         };
-        let cells = Level { network, masses: &masses, penalty };
+        let cells = Level { network, masses: &masses, penalty, total_weight: volume / 2.0 };
 
         let mut search = Search { random: generator(self.seed, 0), monitor: &self.monitor };
         let (mut iterations, mut converged) = (0, false);
@@ -184,7 +184,7 @@ impl Leiden {
             let gain = search.iterate(cells, &mut communities)?;
             // An iteration without gain has just tried every move of a cell.
             converged = gain == 0.0
-                || gain <= self.tolerance * volume / 2.0
+                || gain <= self.tolerance * cells.total_weight
                     && search.settle(cells, &mut communities)?;
             iterations += 1;
             self.monitor.advance(1)?;

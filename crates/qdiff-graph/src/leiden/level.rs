@@ -14,6 +14,8 @@ pub(super) struct Level<'a, W> {
     pub(super) network: Network<'a, W>,
     pub(super) masses: &'a [f64],
     pub(super) penalty: f64,
+    /// The weight of all edges between cells: the scale on which gains are large or small.
+    pub(super) total_weight: f64,
 }
 
 impl<W: Weight> Level<'_, W> {

@@ -12,28 +12,46 @@ const MIN_RELATIVE_GAIN: f64 = 1e-11;
 /// Bounds the time on graphs where each move enables just one more. Later phases carry on.
 const MAX_SWEEPS: usize = 100;
 
+/// A sweep that brings only this share of the gain so far is moving borders node by node. That can
+/// go on for dozens of sweeps, where the next level would move them part by part.
+const CREEPING_SHARE: f64 = 0.05;
+
+/// Cutting the creep short can cost 0.002 of modularity, which is negligible only where there is
+/// plenty. So this share of the total weight must have been gained first.
+const AMPLE_GAIN: f64 = 1.0 / 3.0;
+
+/// Leads do not follow the masses of communities, which decide much where structure is weak. So
+/// once moves worth this share of the total weight have died down, every node is visited again.
+const REVIEW_GAIN: f64 = 1e-3;
+
+/// The lead of a node that must be visited.
+const DUE: f32 = -1.0;
+
 /// About how many recent visits decide whether the next tries a shortcut.
 const MAX_STREAK: i32 = 16;
 
-/// Moves nodes between `communities`, and returns the gain.
-///
-/// It stops after a sweep that brings no more than `min_share` of the gain so far. At 0, that is
-/// when no node due a visit has a better place.
+/// Moves nodes between `communities`, and returns the gain. If that is 0, no move gains anything.
 pub(super) fn move_nodes(
     level: Level<'_, impl Weight>,
     communities: &mut Groups,
     order: &[u32],
-    min_share: f64,
     monitor: &Monitor,
 ) -> Result<f64, Cancelled> {
     let mut mover = Mover::new(level, communities);
-    let mut gain = 0.0;
+    let (mut gain, mut gain_at_review) = (0.0, 0.0);
     for _ in 0..MAX_SWEEPS {
         monitor.advance(0)?;
         let swept = mover.sweep(order);
         gain += swept;
-        if swept <= min_share * gain {
+        if gain >= AMPLE_GAIN * level.total_weight && swept <= CREEPING_SHARE * gain {
             break;
+        }
+        if swept == 0.0 {
+            if gain - gain_at_review <= REVIEW_GAIN * level.total_weight {
+                break;
+            }
+            gain_at_review = gain;
+            mover.leads.fill(DUE);
         }
     }
     *communities = Groups::renumber(mover.labels);
@@ -70,7 +88,7 @@ impl<'a, W: Weight> Mover<'a, W> {
             level,
             total_mass: masses.iter().sum(),
             labels: communities.labels.clone(),
-            leads: vec![-1.0; n_nodes],
+            leads: vec![DUE; n_nodes],
             masses,
             sizes,
             vacant: (communities.count as u32..n_nodes as u32).rev().collect(),
@@ -91,7 +109,7 @@ impl<'a, W: Weight> Mover<'a, W> {
 
     /// Moves a node to its best community, and returns the gain.
     fn visit(&mut self, node: usize) -> f64 {
-        let Level { network, masses, penalty } = self.level;
+        let Level { network, masses, penalty, .. } = self.level;
         let home = self.labels[node];
         let price = penalty * masses[node];
         let home_cost = price * (self.masses[home as usize] - masses[node]);

@@ -10,10 +10,6 @@ use crate::{
     network::Weight,
 };
 
-/// A level ends once a sweep brings this little of its gain. Borders then creep node by node for
-/// dozens of sweeps, where the next level moves them part by part, sooner and to as good a place.
-const MIN_SWEEP_SHARE: f64 = 0.05;
-
 /// Bounds the time spent settling. If it is not enough, another iteration follows.
 const MAX_SETTLING_ROUNDS: usize = 100;
 
@@ -46,9 +42,10 @@ impl Search<'_> {
         cells: Level<'_, f32>,
         communities: &mut Groups,
     ) -> Result<f64, Cancelled> {
+        let Level { penalty, total_weight, .. } = cells;
         let Step { mut gain, mut parts, mut next } = self.step(cells, communities)?;
         while let Some(Aggregate { links, masses, mut communities }) = next {
-            let level = Level { network: links.network(), masses: &masses, penalty: cells.penalty };
+            let level = Level { network: links.network(), masses: &masses, penalty, total_weight };
             let step = self.step(level, &mut communities)?;
             for label in &mut parts.labels {
                 *label = step.parts.labels[*label as usize];
@@ -71,7 +68,7 @@ impl Search<'_> {
         let order = cells.visiting_order(&mut self.random);
         let mut is_connected = true;
         for _ in 0..MAX_SETTLING_ROUNDS {
-            if move_nodes(cells, communities, &order, 0.0, self.monitor)? > 0.0 {
+            if move_nodes(cells, communities, &order, self.monitor)? > 0.0 {
                 is_connected = false;
             } else if is_connected || !split(cells, communities) {
                 return Ok(true);
@@ -88,7 +85,7 @@ impl Search<'_> {
     ) -> Result<Step, Cancelled> {
         let n_nodes = level.network.n_nodes();
         let order = level.visiting_order(&mut self.random);
-        let gain = move_nodes(level, communities, &order, MIN_SWEEP_SHARE, self.monitor)?;
+        let gain = move_nodes(level, communities, &order, self.monitor)?;
         let mut parts = refine(level, communities, &order);
         if parts.count == n_nodes {
             // The refinement can stall, as on ties. Connected pieces keep its guarantee and go on.
