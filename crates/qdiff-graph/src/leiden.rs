@@ -52,9 +52,9 @@ use crate::{
 ///
 /// # Cost
 /// An iteration takes time about linear in cells and edges, and the default
-/// [`tolerance`](Self::tolerance) is usually met in two to four. The graph is not copied: the search
-/// needs about 100 bytes a cell, and room for the first collapsed graph. Refining and collapsing
-/// run in the caller's rayon pool, and moving on one thread.
+/// [`tolerance`](Self::tolerance) is usually met in two to four. The graph is not copied: the
+/// search needs about 100 bytes a cell, and room for the first collapsed graph. Refining and
+/// collapsing run in the caller's rayon pool, and moving on one thread.
 ///
 /// # Differences from the paper
 /// - The refinement picks the best part, which is the paper's random choice as `θ` tends to 0. The
@@ -62,7 +62,7 @@ use crate::{
 /// - A node is visited again only when its neighbours' moves may have outweighed the lead of its
 ///   community, so that hubs do not keep the whole graph in the queue.
 /// - Where structure is strong, a level is collapsed as soon as moves on it gain little. After the
-///   last iteration, cells are moved until none can gain.
+///   last iteration, single cells are moved for a few more rounds, until none can gain.
 ///
 /// # Matching igraph
 /// | `community_leiden` | Here |
@@ -94,8 +94,8 @@ pub struct Communities {
     pub modularity: f64,
     /// The number of iterations run.
     pub iterations: usize,
-    /// Whether the stopping rule was met, and not the limit on iterations. If so, no move of a
-    /// single cell improves the quality.
+    /// Whether the tolerance was met and no move of a single cell improves the quality. If not, the
+    /// iterations ran out or, rarely, negligible gains were still rippling through the graph.
     pub converged: bool,
 }
 
@@ -180,14 +180,15 @@ impl Leiden {
 
         let mut search = Search { random: generator(self.seed, 0), monitor: &self.monitor };
         let (mut iterations, mut converged) = (0, false);
-        while iterations < self.max_iterations && !converged {
+        while iterations < self.max_iterations {
             let gain = search.iterate(cells, &mut communities)?;
-            // An iteration without gain has just tried every move of a cell.
-            converged = gain == 0.0
-                || gain <= self.tolerance * cells.total_weight
-                    && search.settle(cells, &mut communities)?;
             iterations += 1;
             self.monitor.advance(1)?;
+            if gain <= self.tolerance * cells.total_weight {
+                // An iteration without gain has just tried every move of a cell.
+                converged = gain == 0.0 || search.settle(cells, &mut communities)?;
+                break;
+            }
         }
 
         let totals = Totals::new(network, &communities);

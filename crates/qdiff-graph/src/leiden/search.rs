@@ -10,8 +10,8 @@ use crate::{
     network::Weight,
 };
 
-/// Bounds the time spent settling. If it is not enough, another iteration follows.
-const MAX_SETTLING_ROUNDS: usize = 100;
+/// A few rounds are usual. Along a chain of cells, negligible gains can ripple on for hundreds.
+const MAX_SETTLING_ROUNDS: usize = 16;
 
 /// What lasts from one iteration to the next.
 pub(super) struct Search<'a> {

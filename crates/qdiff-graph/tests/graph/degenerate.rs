@@ -86,6 +86,16 @@ fn ties_in_inexact_weights_do_not_keep_the_search_going() {
     assert_relative_eq!(found.modularity, 1.0 - 2.0 / 30.0, max_relative = 0.005);
 }
 
+/// On a long chain of slowly rising weights, each shift of a border invites one of the next.
+#[test]
+fn rippling_gains_are_cut_short_and_reported() {
+    let chain = (1..200_000).map(|cell| (cell - 1, cell, 1.0 + cell as f32 / 200_000.0));
+    let chain = AffinityGraph::from_edges(200_000, chain).unwrap();
+    let found = Leiden::default().fit(&chain).unwrap();
+    assert_eq!((found.iterations, found.converged), (2, false));
+    assert_eq!(naive::pieces(&chain, found.partition.labels()), found.partition);
+}
+
 #[test]
 fn a_star_is_one_community() {
     let star = AffinityGraph::from_edges(2000, (1..2000).map(|leaf| (0, leaf, 1.0))).unwrap();

@@ -97,8 +97,8 @@ proptest! {
     #[test]
     fn a_cluster_graph_sums_the_edges((graph, partition) in partitioned_graph()) {
         let clusters = ClusterGraph::new(&graph, &partition)?;
-        let weight =
-            |a: usize, b: usize| naive::weight_between(&graph, partition.labels(), a as u32, b as u32);
+        let labels = partition.labels();
+        let weight = |a: usize, b: usize| naive::weight_between(&graph, labels, a as u32, b as u32);
         let all = 0..partition.n_clusters();
         for a in all.clone() {
             let volume: f64 = all.clone().map(|b| weight(a, b)).sum();
