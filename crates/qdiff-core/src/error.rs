@@ -58,6 +58,22 @@ pub enum Error {
         /// What would be accepted.
         expected: &'static str,
     },
+    /// The settings, or the inputs, do not allow what was asked.
+    #[error("{0}")]
+    Unsupported(&'static str),
+    /// Two inputs that go together differ in size.
+    #[error("found {found} {what}; expected {expected}")]
+    Mismatch {
+        /// What was counted.
+        what: &'static str,
+        /// The number given.
+        found: usize,
+        /// The number that the other input calls for.
+        expected: usize,
+    },
+    /// The back end cannot do the job.
+    #[error("{0}")]
+    Backend(String),
     /// The job would not fit in memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
@@ -72,4 +88,16 @@ pub(crate) fn check_index(axis: &'static str, index: usize, len: usize) -> Resul
 
 pub(crate) fn check_len(axis: &'static str, len: usize) -> Result<()> {
     u32::try_from(len).map(drop).map_err(|_| Error::TooLarge { axis, len })
+}
+
+pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<f64> {
+    if value > 0.0 && value.is_finite() {
+        Ok(value)
+    } else {
+        Err(Error::Setting { name, value, expected: "a finite number above 0" })
+    }
+}
+
+pub(crate) fn check_same(what: &'static str, found: usize, expected: usize) -> Result<()> {
+    if found == expected { Ok(()) } else { Err(Error::Mismatch { what, found, expected }) }
 }

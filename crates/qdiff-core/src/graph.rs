@@ -3,7 +3,7 @@ use sprs::CsMatViewI;
 
 use crate::{
     Error, Result,
-    error::{check_index, check_len},
+    error::{check_index, check_len, check_same},
     segments::{offsets_of, split_mut},
 };
 
@@ -134,6 +134,41 @@ impl AffinityGraph {
             let higher = self.neighbors(source as usize).filter(move |edge| edge.0 > source);
             higher.map(move |(target, weight)| (source, target, weight))
         })
+    }
+
+    /// One graph per group of cells, without the edges between groups. `groups` gives each cell's
+    /// group, from 0, and the cells of a group keep their order.
+    ///
+    /// # Errors
+    /// Unless there is one group for each cell, and each is below the number of cells.
+    pub fn split(&self, groups: &[u32]) -> Result<Vec<Self>> {
+        check_same("groups", groups.len(), self.n_cells())?;
+        let Some(&last) = groups.iter().max() else { return Ok(Vec::new()) };
+        check_index("group", last as usize, self.n_cells())?;
+        let mut members = vec![Vec::new(); last as usize + 1];
+        let enrol = |(cell, &group): (usize, &u32)| {
+            members[group as usize].push(cell);
+            (group, members[group as usize].len() as u32 - 1)
+        };
+        let places: Vec<(u32, u32)> = groups.iter().enumerate().map(enrol).collect();
+
+        let extract = |cells: &Vec<usize>| {
+            let room = cells.iter().map(|&cell| self.neighbors(cell).len()).sum();
+            let (targets, weights) = (Vec::with_capacity(room), Vec::with_capacity(room));
+            let mut part = Self { offsets: vec![0], targets, weights };
+            for &cell in cells {
+                for (target, weight) in self.neighbors(cell) {
+                    let (group, place) = places[target as usize];
+                    if group == groups[cell] {
+                        part.targets.push(place);
+                        part.weights.push(weight);
+                    }
+                }
+                part.offsets.push(part.targets.len());
+            }
+            part
+        };
+        Ok(members.par_iter().map(extract).collect())
     }
 
     /// Borrows the symmetric weight matrix as a `sprs` view, without a copy.

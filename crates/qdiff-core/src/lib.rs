@@ -1,14 +1,53 @@
 //! Sparse expression matrices and the q-diffusion kernel over all genes.
 
 mod error;
+mod expression;
+mod filter;
 mod graph;
 mod matrix;
 pub mod memory;
+mod order;
 mod progress;
+pub mod q;
 pub mod random;
 mod segments;
 
 pub use error::{Error, Result};
+pub use expression::{Expression, Normalization};
+pub use filter::{Filter, Filtered};
 pub use graph::AffinityGraph;
 pub use matrix::{Matrix, Row};
 pub use progress::{Cancelled, Monitor, Progress};
+
+#[cfg(feature = "kernel")]
+mod backend;
+#[cfg(feature = "kernel")]
+mod bandwidth;
+#[cfg(feature = "kernel")]
+mod cells;
+#[cfg(feature = "kernel")]
+mod cpu;
+#[cfg(feature = "kernel")]
+mod cell_graph;
+#[cfg(feature = "kernel")]
+mod denoise;
+#[cfg(feature = "kernel")]
+mod kernel;
+#[cfg(feature = "kernel")]
+mod linalg;
+#[cfg(feature = "kernel")]
+mod metric;
+#[cfg(feature = "kernel")]
+mod neighbors;
+
+#[cfg(feature = "kernel")]
+pub use self::{
+    backend::{Backend, Pairwise},
+    bandwidth::InnerBandwidth,
+    cells::Cells,
+    cpu::{Cpu, InstructionSet},
+    cell_graph::{CellGraph, LandmarkSearch},
+    kernel::{Kernel, Method, Search},
+    metric::Metric,
+    neighbors::Neighbors,
+};

@@ -181,6 +181,21 @@ impl Matrix {
         Ok(Self { n_genes: self.n_genes, offsets, genes, values })
     }
 
+    /// Keeps the cells for which `keep` is true, in place.
+    pub fn retain_cells(&mut self, keep: impl Fn(usize) -> bool) {
+        let (mut offsets, mut kept) = (vec![0], 0);
+        for cell in (0..self.n_cells()).filter(|&cell| keep(cell)) {
+            let entries = self.offsets[cell]..self.offsets[cell + 1];
+            self.genes.copy_within(entries.clone(), kept);
+            self.values.copy_within(entries.clone(), kept);
+            kept += entries.len();
+            offsets.push(kept);
+        }
+        self.offsets = offsets;
+        self.genes.truncate(kept);
+        self.values.truncate(kept);
+    }
+
     /// Keeps the genes for which `keep` is true, in place, and renumbers them from 0.
     pub fn retain_genes(&mut self, keep: impl Fn(usize) -> bool) {
         let kept: Vec<bool> = (0..self.n_genes).map(keep).collect();
@@ -189,6 +204,22 @@ impl Matrix {
             self.n_genes = renumbered[self.n_genes];
             self.retain_entries(|gene, _| kept[gene].then_some(renumbered[gene] as u32));
         }
+    }
+
+    /// Changes each cell's values in place, and drops those that become zero. They must stay finite.
+    pub(crate) fn transform_rows(&mut self, transform: impl Fn(&mut [f32]) + Sync) {
+        let rows = split_mut(&mut self.values, &self.offsets).into_par_iter();
+        let transform_and_check = |values: &mut [f32]| {
+            transform(values);
+            values.contains(&0.0)
+        };
+        if rows.map(transform_and_check).reduce(|| false, |a, b| a | b) {
+            self.drop_zeros();
+        }
+    }
+
+    fn drop_zeros(&mut self) {
+        self.retain_entries(|gene, value| (value != 0.0).then_some(gene as u32));
     }
 
     /// Keeps the entries to which `new_gene` gives a gene, which must preserve their order.

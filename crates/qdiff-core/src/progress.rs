@@ -61,6 +61,18 @@ impl Monitor {
         hook.advance(steps);
         if hook.is_cancelled() { Err(Cancelled) } else { Ok(()) }
     }
+
+    /// A monitor for work inside a stage that is counted in other steps. It can still cancel.
+    #[must_use]
+    pub fn uncounted(&self) -> Self {
+        struct CancelOnly(Arc<dyn Progress>);
+        impl Progress for CancelOnly {
+            fn is_cancelled(&self) -> bool {
+                self.0.is_cancelled()
+            }
+        }
+        self.0.clone().map_or_else(Self::default, |hook| Self::new(CancelOnly(hook)))
+    }
 }
 
 impl fmt::Debug for Monitor {

@@ -23,3 +23,18 @@ pub fn generator(seed: u64, task: u64) -> Generator {
     let base = Generator::seed_from_u64(seed).next_u64();
     Generator::seed_from_u64(base.wrapping_add(task))
 }
+
+/// `count` different numbers below `len`, ascending, or all of them if there are no more.
+///
+/// ```
+/// use qdiff_core::random::{generator, sample};
+///
+/// assert_eq!(sample(100, 5, &mut generator(0, 0)).len(), 5);
+/// assert_eq!(sample(3, 5, &mut generator(0, 0)), [0, 1, 2]);
+/// ```
+pub fn sample(len: usize, count: usize, random: &mut Generator) -> Vec<u32> {
+    let chosen = rand::seq::index::sample(random, len, count.min(len));
+    let mut chosen: Vec<u32> = chosen.into_iter().map(|index| index as u32).collect();
+    chosen.sort_unstable();
+    chosen
+}

@@ -2,7 +2,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | find communities | [`Leiden`] |
+//! | find clusters, with no resolution to choose | [`Clustering`] |
+//! | find communities at a given resolution | [`Leiden`] |
 //! | score a partition | [`Objective::quality`] |
 //! | see how clusters are linked | [`ClusterGraph`] |
 //! | find the separate pieces of a graph | [`connected_components`] |
@@ -20,6 +21,7 @@
 //! # Ok::<(), qdiff_graph::Error>(())
 //! ```
 
+mod clustering;
 mod collapse;
 mod components;
 mod error;
@@ -31,6 +33,7 @@ mod objective;
 mod partition;
 mod tally;
 
+pub use clustering::{Clustering, Clusters};
 pub use collapse::ClusterGraph;
 pub use components::connected_components;
 pub use error::{Error, Result};

@@ -130,7 +130,7 @@ impl Matrix {
                 })
                 .reduce(|| false, |a, b| a | b);
         if has_zeros {
-            self.retain_entries(|gene, value| (value != 0.0).then_some(gene as u32));
+            self.drop_zeros();
         }
     }
 }

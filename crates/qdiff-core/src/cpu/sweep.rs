@@ -1,0 +1,205 @@
+//! Streaming many cells over one tile.
+
+use std::array;
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::{
+    fold::{Dot, Fold, Product},
+    stream::{BLOCK_GENES, Entry, Stream, blocks, take_block},
+};
+use crate::{Cells, Row};
+
+/// The vectors that a tile is wide. Four give enough independent products to hide their latency.
+const VECTORS: usize = 4;
+
+/// The most cells in a tile, with any instruction set.
+pub(super) const MAX_WIDTH: usize = VECTORS * 16;
+
+/// Which [`Fold`] computes the separations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Arithmetic {
+    /// `q = 1`.
+    Gaussian,
+    /// Only non-zeros are streamed.
+    Sparse,
+    /// Zeros are streamed too, at half the work per value.
+    Dense,
+}
+
+/// How to turn cells into separations: `unit * (fold + streamed base + tiled base)`.
+pub(super) struct Plan<'a> {
+    pub(super) cells: Cells<'a>,
+    pub(super) level: Level,
+    pub(super) arithmetic: Arithmetic,
+    /// The factor on every value.
+    pub(super) scale: f64,
+    pub(super) unit: f64,
+    /// The most genes between two carries.
+    pub(super) run: usize,
+    /// Each cell's separation from an empty cell, over `unit`.
+    pub(super) bases: Vec<f64>,
+}
+
+/// Buffers that one thread reuses from tile to tile.
+#[derive(Default)]
+pub(super) struct Scratch {
+    tile: Vec<CacheLine>,
+    totals: Vec<CacheLine>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([f32; 16]);
+
+/// Grows a buffer to `len` floats, and lends them.
+fn floats(buffer: &mut Vec<CacheLine>, len: usize) -> &mut [f32] {
+    buffer.resize(buffer.len().max(len.div_ceil(16)), CacheLine::zeroed());
+    &mut bytemuck::cast_slice_mut(buffer)[..len]
+}
+
+/// Receives the separations from one tile.
+pub(super) trait Sink {
+    /// Takes those of streamed cell number `position`, from each tiled cell in turn. Lanes past
+    /// the last tiled cell hold nonsense.
+    fn take<S: Simd>(&mut self, simd: S, position: usize, separations: &[f64]);
+}
+
+impl Plan<'_> {
+    /// The number of cells in a full tile.
+    pub(super) fn width(&self) -> usize {
+        fn width<S: Simd>(_: S) -> usize {
+            VECTORS * S::f32s::LEN
+        }
+        dispatch!(self.level, simd => width(simd))
+    }
+
+    /// Streams `streamed`, the first cells of `stream`, over the cells `tiled`.
+    pub(super) fn sweep(
+        &self,
+        (stream, streamed): (&Stream, &[u32]),
+        tiled: &[u32],
+        scratch: &mut Scratch,
+        sink: &mut impl Sink,
+    ) {
+        let job = Sweep { plan: self, stream, streamed, tiled };
+        match self.arithmetic {
+            Arithmetic::Gaussian => {
+                dispatch!(self.level, simd => job.run::<_, Dot<_>>(simd, scratch, sink));
+            }
+            Arithmetic::Sparse => {
+                dispatch!(self.level, simd => job.run::<_, Product<_, true>>(simd, scratch, sink));
+            }
+            Arithmetic::Dense => {
+                dispatch!(self.level, simd => job.run::<_, Product<_, false>>(simd, scratch, sink));
+            }
+        }
+    }
+}
+
+struct Sweep<'a> {
+    plan: &'a Plan<'a>,
+    stream: &'a Stream,
+    streamed: &'a [u32],
+    tiled: &'a [u32],
+}
+
+impl Sweep<'_> {
+    #[inline(always)]
+    fn run<S: Simd, F: Fold<S>>(&self, simd: S, scratch: &mut Scratch, sink: &mut impl Sink) {
+        let (plan, lanes) = (self.plan, S::f32s::LEN);
+        let width = VECTORS * lanes;
+        let tile = floats(&mut scratch.tile, BLOCK_GENES * width);
+        let totals = floats(&mut scratch.totals, self.streamed.len() * 2 * width);
+        for total in totals.chunks_exact_mut(2 * lanes) {
+            store::<S>(F::empty(simd), total);
+        }
+
+        let mut rows: Vec<Row<'_>> =
+            self.tiled.iter().map(|&cell| plan.cells.rows()[cell as usize]).collect();
+        for (block, genes) in blocks(plan.cells.n_genes()).enumerate() {
+            tile[..genes.len() * width].fill(0.0);
+            for (lane, row) in rows.iter_mut().enumerate() {
+                for entry in take_block(row, &genes, plan.scale) {
+                    tile[entry.gene as usize * width + lane] = entry.value;
+                }
+            }
+            for (totals, entries) in totals.chunks_exact_mut(2 * width).zip(self.stream.block(block)) {
+                accumulate::<S, F>(simd, tile, entries, plan.run, totals);
+            }
+        }
+        self.finish::<S, F>(simd, totals, sink);
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd, F: Fold<S>>(&self, simd: S, totals: &[f32], sink: &mut impl Sink) {
+        let (plan, lanes) = (self.plan, S::f32s::LEN);
+        let base = |cell: u32, counts: bool| if counts { plan.bases[cell as usize] } else { 0.0 };
+        let mut tiled_bases = [0.0; MAX_WIDTH];
+        for (slot, &cell) in tiled_bases.iter_mut().zip(self.tiled) {
+            *slot = base(cell, plan.arithmetic != Arithmetic::Dense);
+        }
+
+        let mut separations = [0.0; MAX_WIDTH];
+        for (position, totals) in totals.chunks_exact(2 * VECTORS * lanes).enumerate() {
+            let own_base = base(self.streamed[position], plan.arithmetic == Arithmetic::Gaussian);
+            for vector in 0..VECTORS {
+                let halves = F::finish(simd, load(simd, &totals[2 * vector * lanes..]));
+                for (half, folded) in halves.into_iter().enumerate() {
+                    let at = (2 * vector + half) * lanes / 2;
+                    let bases = S::f64s::from_slice(simd, &tiled_bases[at..][..lanes / 2]);
+                    let sum = (folded + bases + own_base) * plan.unit;
+                    sum.max(S::f64s::splat(simd, 0.0)).store_slice(&mut separations[at..][..lanes / 2]);
+                }
+            }
+            sink.take(simd, position, &separations[..VECTORS * lanes]);
+        }
+    }
+}
+
+/// Adds one cell's entries in one block to its totals. Nearly all the time is spent here.
+#[inline(always)]
+fn accumulate<S: Simd, F: Fold<S>>(
+    simd: S,
+    tile: &[f32],
+    entries: &[Entry],
+    run: usize,
+    totals: &mut [f32],
+) {
+    let lanes = S::f32s::LEN;
+    let tile = &tile[..BLOCK_GENES * VECTORS * lanes];
+    let mut folds: [F; VECTORS] = array::from_fn(
+        #[inline(always)]
+        |vector| F::resume(simd, load(simd, &totals[2 * vector * lanes..])),
+    );
+    for entries in entries.chunks(run) {
+        for entry in entries {
+            let x = S::f32s::splat(simd, entry.value);
+            // The remainder changes nothing, but spares a bounds check.
+            let ys = &tile[entry.gene as usize % BLOCK_GENES * VECTORS * lanes..];
+            for (vector, fold) in folds.iter_mut().enumerate() {
+                fold.add(simd, x, S::f32s::from_slice(simd, &ys[vector * lanes..][..lanes]));
+            }
+        }
+        for fold in &mut folds {
+            fold.carry(simd);
+        }
+    }
+    for (vector, fold) in folds.into_iter().enumerate() {
+        store::<S>(fold.suspend(simd), &mut totals[2 * vector * lanes..]);
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, from: &[f32]) -> [S::f32s; 2] {
+    let lanes = S::f32s::LEN;
+    [S::f32s::from_slice(simd, &from[..lanes]), S::f32s::from_slice(simd, &from[lanes..2 * lanes])]
+}
+
+#[inline(always)]
+fn store<S: Simd>([first, second]: [S::f32s; 2], to: &mut [f32]) {
+    let lanes = S::f32s::LEN;
+    first.store_slice(&mut to[..lanes]);
+    second.store_slice(&mut to[lanes..2 * lanes]);
+}

@@ -1,0 +1,135 @@
+//! Principal coordinates from the separations to landmarks.
+//!
+//! The square root of the separation is Euclidean, so taking out row and column means leaves inner
+//! products. That also removes each cell's own noise, which adds a constant to its row.
+
+use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
+use rayon::prelude::*;
+
+use crate::{
+    Result,
+    kernel::Engine,
+    linalg::{product, truncated_svd},
+    memory,
+    random::{Generator, sample},
+};
+
+/// The number of coordinates, where the cells span that many.
+pub(super) const DIMENSIONS: usize = 30;
+
+/// The most cells whose rows are held at once, to fit the axes on.
+const FITTED_CELLS: usize = 8192;
+
+/// The cells whose separations one task holds.
+const BAND: usize = 1024;
+
+/// The linear map from a cell's separations to its coordinates.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Components {
+    landmarks: Vec<u32>,
+    /// The mean separation from each landmark, after the cells' own means are taken out.
+    means: Array1<f32>,
+    /// Landmarks by dimensions.
+    axes: Array2<f32>,
+    /// The separations are counted in this, so that they suit `f32` whatever their size.
+    pub(super) unit: f64,
+}
+
+impl Components {
+    /// Fits the map, and returns it with the coordinates of all cells.
+    pub(super) fn fit(
+        engine: &Engine<'_>,
+        n_landmarks: usize,
+        random: &mut Generator,
+    ) -> Result<(Self, Array2<f32>)> {
+        let n = engine.n_cells();
+        let landmarks = sample(n, n_landmarks, random);
+        let fitted = sample(n, FITTED_CELLS, random);
+        let (m, advice) = (landmarks.len(), "use landmark search, or fewer landmarks");
+        let held = fitted.len() + 2 * n.min(BAND * rayon::current_num_threads());
+        memory::ensure(held as u64 * m as u64, 4, "the separations from the landmarks", advice)?;
+        engine.monitor.begin("Comparing cells with landmarks", n as u64 * m as u64);
+
+        let spread = |&cell: &u32| (landmarks[0], cell);
+        let probes: Vec<_> = landmarks.iter().step_by(m.div_ceil(64).max(1)).map(spread).collect();
+        let probed = engine.pairwise.pairs(&probes, &engine.monitor.uncounted())?;
+        let unit = probed.into_iter().filter(|&it| it > 0.0).reduce(f64::max).unwrap_or(1.0);
+        let mut this = Self { landmarks, means: Array1::zeros(m), axes: Array2::zeros((m, 0)), unit };
+
+        let mut block = Array2::zeros((fitted.len(), m));
+        for_bands(&fitted, &mut block, |cells, band| this.centered(engine, cells, band))?;
+        this.means = block.mean_axis(Axis(0)).unwrap_or(this.means);
+        block -= &this.means;
+        // A cell is no guide to its own place: its separation from itself lacks the noise.
+        this.clear_own_entries(&fitted, &mut block);
+
+        let (values, vectors) = truncated_svd(block.view(), DIMENSIONS, random);
+        // Scaled so that squared distances between coordinates estimate separations.
+        let scale = (fitted.len() as f32 / m as f32).sqrt() / 2.0;
+        this.axes = vectors * values.mapv(|value| (scale / value).sqrt());
+
+        let of_fitted = product(block.view(), this.axes.view());
+        drop(block);
+        let others: Vec<u32> = (0..n as u32).filter(|it| fitted.binary_search(it).is_err()).collect();
+        let of_others = this.project(engine, &others)?;
+        let mut coordinates = Array2::zeros((n, this.axes.ncols()));
+        for (cells, rows) in [(fitted, of_fitted), (others, of_others)] {
+            for (cell, row) in cells.into_iter().zip(rows.rows()) {
+                coordinates.row_mut(cell as usize).assign(&row);
+            }
+        }
+        Ok((this, coordinates))
+    }
+
+    pub(super) fn n_landmarks(&self) -> usize {
+        self.landmarks.len()
+    }
+
+    /// The coordinates of any cells of an engine that starts with the fitted cells.
+    pub(super) fn project(&self, engine: &Engine<'_>, cells: &[u32]) -> Result<Array2<f32>> {
+        let mut coordinates = Array2::zeros((cells.len(), self.axes.ncols()));
+        for_bands(cells, &mut coordinates, |cells, mut band| {
+            let mut block = Array2::zeros((cells.len(), self.landmarks.len()));
+            self.centered(engine, cells, block.view_mut())?;
+            band.assign(&block.dot(&self.axes));
+            Ok(())
+        })?;
+        Ok(coordinates)
+    }
+
+    /// Writes the cells' separations from the landmarks, less their own mean and the landmarks'.
+    fn centered(&self, engine: &Engine<'_>, cells: &[u32], mut block: ArrayViewMut2<'_, f32>) -> Result<()> {
+        let separations = engine.pairwise.block(cells, &self.landmarks, &engine.monitor)?;
+        let rows = separations.rows().into_iter().zip(block.rows_mut());
+        for (cell, (separations, mut centered)) in cells.iter().zip(rows) {
+            let own = self.landmarks.binary_search(cell).ok();
+            let mean = separations.sum() / (separations.len() - usize::from(own.is_some())).max(1) as f64;
+            let scale = self.unit.recip();
+            ndarray::Zip::from(&mut centered).and(separations).and(&self.means).for_each(
+                |centered, &separation, &expected| *centered = ((separation - mean) * scale) as f32 - expected,
+            );
+            if let Some(own) = own {
+                centered[own] = 0.0;
+            }
+        }
+        Ok(())
+    }
+
+    fn clear_own_entries(&self, cells: &[u32], block: &mut Array2<f32>) {
+        for (row, cell) in cells.iter().enumerate() {
+            if let Ok(own) = self.landmarks.binary_search(cell) {
+                block[[row, own]] = 0.0;
+            }
+        }
+    }
+}
+
+/// Has `fill` write the rows of `matrix`, one per cell, in parallel bands.
+fn for_bands(
+    cells: &[u32],
+    matrix: &mut Array2<f32>,
+    fill: impl Fn(&[u32], ArrayViewMut2<'_, f32>) -> Result<()> + Sync,
+) -> Result<()> {
+    let bands = cells.chunks(BAND).zip(matrix.axis_chunks_iter_mut(Axis(0), BAND));
+    bands.par_bridge().try_for_each(|(cells, band)| fill(cells, band))
+}

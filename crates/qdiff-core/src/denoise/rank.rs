@@ -1,0 +1,96 @@
+//! Choosing neighbours among the candidates, by their true separations.
+
+use ndarray::{Array2, ArrayView1};
+use rayon::prelude::*;
+
+use crate::{Result, cell_graph::Link, kernel::Engine, neighbors::Neighbor, q};
+
+/// Each round takes half of what is left of a cell's hubness.
+const OFFSET_ROUNDS: usize = 3;
+
+/// Where cells lie, before and after the effect of depth is taken out.
+pub(super) struct Places {
+    pub(super) raw: Array2<f32>,
+    pub(super) corrected: Array2<f32>,
+}
+
+/// The same number of candidates for each of some cells.
+pub(super) struct Candidates {
+    count: usize,
+    cells: Vec<u32>,
+    separations: Vec<f64>,
+    /// The separations in the components' unit, corrected for depth.
+    scores: Vec<f32>,
+}
+
+impl Candidates {
+    /// Measures from each of `queries` to its `count` entries of `cells`.
+    pub(super) fn measure(
+        engine: &Engine<'_>,
+        (places, unit): (&Places, f64),
+        queries: &[u32],
+        cells: Vec<u32>,
+    ) -> Result<Self> {
+        let count = cells.len() / queries.len().max(1);
+        let pairs: Vec<(u32, u32)> = cells.iter().enumerate().map(|(at, &cell)| (queries[at / count], cell)).collect();
+        engine.monitor.begin("Measuring candidates", pairs.len() as u64);
+        let separations = engine.pairwise.pairs(&pairs, &engine.monitor)?;
+
+        // The separation is the squared distance between the raw places, plus what they miss.
+        let score = |(&(a, b), separation): (&(u32, u32), &f64)| {
+            let gap = |at: &Array2<f32>| squared_distance(at.row(a as usize), at.row(b as usize));
+            (separation / unit) as f32 - gap(&places.raw) + gap(&places.corrected)
+        };
+        let scores = pairs.par_iter().zip(&separations).map(score).collect();
+        Ok(Self { count, cells, separations, scores })
+    }
+
+    /// For each cell, how near it is to its `k` neighbours, such that every cell is about equally
+    /// near to its own once both ends' offsets are subtracted. `queries` must hold every cell.
+    pub(super) fn offsets(&self, queries: &[u32], k: usize) -> Vec<f32> {
+        let mut offsets = vec![0.0; queries.len()];
+        for _ in 0..if k == 0 { 0 } else { OFFSET_ROUNDS } {
+            // The median, since one duplicate would drag the mean far down.
+            let typical = |scores: &mut Vec<f32>, query: usize| {
+                scores.clear();
+                scores.extend(self.adjusted(query, &offsets).map(|(_, score)| score));
+                *scores.select_nth_unstable_by(k / 2, f32::total_cmp).1
+            };
+            let typical: Vec<f32> = (0..queries.len()).into_par_iter().map_init(Vec::new, typical).collect();
+            for (&cell, typical) in queries.iter().zip(typical) {
+                offsets[cell as usize] = f32::midpoint(offsets[cell as usize], typical);
+            }
+        }
+        offsets
+    }
+
+    /// The `k` best candidates of query number `query`, best first.
+    ///
+    /// The adaptive kernel weighs them, counting from the best: in many dimensions all distances
+    /// are large and alike, and only their differences tell.
+    pub(super) fn best(&self, query: usize, k: usize, offsets: &[f32], q: f64) -> Vec<Link> {
+        let mut ranked: Vec<(usize, f32)> = self.adjusted(query, offsets).collect();
+        ranked.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        ranked.truncate(k);
+        let mut distinct = ranked.iter().filter(|&&(at, _)| self.separations[at] > 0.0).map(|it| it.1);
+        let first = distinct.next().unwrap_or(f32::INFINITY);
+        let bandwidth = distinct.next_back().map_or(0.0, |last| last - first);
+        let link = |&(at, score): &(usize, f32)| {
+            let ratio = if score > first { f64::from((score - first) / bandwidth).min(1.0) } else { 0.0 };
+            let ratio = ratio * crate::denoise::env("WT", 1.0);
+            let to = Neighbor { cell: self.cells[at], separation: self.separations[at] };
+            Link::new(to, q::exp(q, -ratio))
+        };
+        ranked.iter().map(link).collect()
+    }
+
+    /// The entries of one query, with their scores less the candidate's offset.
+    fn adjusted(&self, query: usize, offsets: &[f32]) -> impl Iterator<Item = (usize, f32)> {
+        let entries = query * self.count..(query + 1) * self.count;
+        entries.map(|at| (at, self.scores[at] - offsets[self.cells[at] as usize]))
+    }
+}
+
+fn squared_distance(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+}

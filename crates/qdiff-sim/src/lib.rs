@@ -1,0 +1,38 @@
+//! Seeded simulators of single-cell counts with a known truth.
+//!
+//! [`CellSimulator`] makes realistic sparse counts of any shape. [`PhenotypeSimulator`] makes the
+//! experiment of the q-diffusion paper's Fig. 9. One seed gives one data set at any thread count.
+//!
+//! ```
+//! use qdiff_sim::CellSimulator;
+//!
+//! let cells = CellSimulator::new(300, 2000).types(3).simulate()?;
+//! assert_eq!((cells.counts.n_cells(), cells.counts.n_genes()), (300, 2000));
+//! assert_eq!(cells.types.iter().filter(|&&it| it == 2).count(), 100);
+//! # Ok::<(), qdiff_core::Error>(())
+//! ```
+
+mod cells;
+mod phenotypes;
+mod profile;
+mod sequencer;
+
+pub use cells::CellSimulator;
+pub use phenotypes::PhenotypeSimulator;
+use qdiff_core::{Error, Matrix, Result};
+
+/// Simulated counts, and the truth behind them.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SimulatedCells {
+    /// Cells by genes.
+    pub counts: Matrix,
+    /// Each cell's type, from 0. On a continuum, the type that it is nearest to.
+    pub types: Vec<u32>,
+    /// On a continuum, each cell's place along it, from 0 to the last type.
+    pub positions: Option<Vec<f64>>,
+}
+
+fn require(holds: bool, name: &'static str, value: f64, expected: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Setting { name, value, expected }) }
+}
