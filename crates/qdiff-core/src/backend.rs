@@ -53,8 +53,12 @@ pub trait Pairwise: Send + Sync {
     /// # Errors
     /// If `offsets` does not hold one finite number per cell, the result does not fit in memory,
     /// or the monitor cancels.
-    fn nearest(&self, count: usize, offsets: Option<&[f64]>, monitor: &Monitor)
-    -> Result<Neighbors>;
+    fn nearest(
+        &self,
+        count: usize,
+        offsets: Option<&[f64]>,
+        monitor: &Monitor,
+    ) -> Result<Neighbors>;
 
     /// The separations of listed pairs, to a relative error of 10⁻⁸, so exactly 0 for equal cells.
     /// It is fastest when pairs with the same first cell are adjacent. The monitor advances by one

@@ -97,15 +97,19 @@ impl Links {
             }
         });
         let rows = || positions.iter().zip(&self.rows);
-        let halves = rows().flat_map(|(&cell, row)| row.iter().map(move |it| (cell, it.cell, it.weight / 2.0)));
+        let halves = rows()
+            .flat_map(|(&cell, row)| row.iter().map(move |it| (cell, it.cell, it.weight / 2.0)));
         let distances = || {
             let offsets = offsets_of(matrix.rows().map(|row| if row.is_empty() { 0 } else { k }));
             let entries = self.rows.iter().flat_map(|row| &row[..k]);
             let (cells, distances) = entries.map(|link| (link.cell, link.distance)).unzip();
             CsMatI::new((n, n), offsets, cells, distances)
         };
-        let (affinities, distances) = rayon::join(|| AffinityGraph::from_edges(n, halves), distances);
-        let repeats = |&(&cell, row): &(&u32, &Vec<Link>)| row.iter().any(|it| it.distance == 0.0 && it.cell < cell);
+        let (affinities, distances) =
+            rayon::join(|| AffinityGraph::from_edges(n, halves), distances);
+        let repeats = |&(&cell, row): &(&u32, &Vec<Link>)| {
+            row.iter().any(|it| it.distance == 0.0 && it.cell < cell)
+        };
 
         Ok(CellGraph {
             affinities: affinities?,
@@ -114,7 +118,9 @@ impl Links {
             coordinates: self.coordinates.map(|filled| spread_rows(filled, positions, n)),
             metric,
             n_neighbors: k,
-            empty_cells: (0..n as u32).filter(|&cell| matrix.row(cell as usize).is_empty()).collect(),
+            empty_cells: (0..n as u32)
+                .filter(|&cell| matrix.row(cell as usize).is_empty())
+                .collect(),
             constant_genes: expression.n_genes() - varying_genes,
             capped_cells: self.capped_cells,
             dropped_weight: self.dropped_weight,

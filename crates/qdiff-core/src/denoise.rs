@@ -5,30 +5,26 @@ mod depth;
 mod directions;
 mod index;
 mod kmeans;
+mod mapping;
 mod rank;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
+pub use self::mapping::{Mapping, Transferred};
 use self::{
     components::Components,
     depth::DepthTrend,
-    directions::Directions,
     index::Index,
     rank::{Candidates, Places},
 };
 use crate::{
     Cells, Expression, Kernel, LandmarkSearch, Result, Search,
     cell_graph::{Links, spread_rows},
-    kernel::Engine,
+    engine::Engine,
     memory,
     random::{Generator, generator},
 };
-
-pub(crate) fn env(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
-    ALL.get(name).copied().unwrap_or(default)
-}
 
 const LANDMARKS: usize = 2048;
 
@@ -44,23 +40,24 @@ pub(crate) struct Atlas {
     components: Components,
     trend: DepthTrend,
     offsets: Vec<f32>,
+    seed: u64,
 }
 
 pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     let n = engine.n_cells();
-    let k = kernel.neighbors.min(n.saturating_sub(1));
-    let count = ((env("CAND", 2.0) * k as f64) as usize).min(n.saturating_sub(1));
+    let k = kernel.settings.neighbors.min(n.saturating_sub(1));
+    let count = (CANDIDATES_PER_NEIGHBOR * k).min(n.saturating_sub(1));
     memory::ensure(n as u64 * count as u64, 32, "the graph", "ask for fewer neighbours")?;
 
-    let random = &mut generator(kernel.seed, 0);
+    let random = &mut generator(kernel.settings.seed, 0);
     let (is_exact, n_landmarks) = plan(kernel, &engine.cells);
     let (components, trend, places) = place(engine, n_landmarks, random)?;
 
     engine.monitor.begin("Finding candidates", n as u64);
-    let directions = Directions::of(&places.corrected);
-    let index = if is_exact { Index::exhaustive(&directions) } else { Index::approximate(&directions, random) };
+    let directions = components.directions(&places.corrected);
+    let index = Index::new(&directions, is_exact, &mut generator(kernel.settings.seed, 1));
     let order = index.order();
-    let found = index.search((&directions, &order), true, count, &engine.monitor)?;
+    let found = index.search((&directions, &order), count, &engine.monitor)?;
     let recall = (!is_exact).then(|| index.recall(&directions, count, random)).transpose()?;
     drop((index, directions));
 
@@ -70,27 +67,29 @@ pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     for (query, &cell) in order.iter().enumerate() {
         query_of[cell as usize] = query;
     }
-    let best = |query| candidates.best(query, k, &offsets, kernel.q);
+    let best = |query| candidates.best(query, k, &offsets, kernel.settings.q);
 
     let mut links = Links::new(query_of.into_par_iter().map(best).collect(), k);
     let landmarks = components.n_landmarks();
     links.landmark_search = recall.map(|recall| LandmarkSearch { landmarks, recall });
     links.coordinates = Some(places.corrected);
-    links.atlas = Some(Atlas { components, trend, offsets });
+    links.atlas = Some(Atlas { components, trend, offsets, seed: kernel.settings.seed });
     Ok(links)
 }
 
 /// Whether the search is exact, and with how many landmarks.
 fn plan(kernel: &Kernel, cells: &Cells<'_>) -> (bool, usize) {
-    let (n, sampled) = (cells.n_cells(), kernel.landmarks.unwrap_or(LANDMARKS));
+    let (n, sampled) = (cells.n_cells(), kernel.settings.landmarks.unwrap_or(LANDMARKS));
     // A cell costs a step per non-zero and landmark, and the axes cost as much as 500 non-zeros.
     let cost = |landmarks: usize| landmarks as f64 * (cells.n_nonzero() + 500 * n) as f64;
-    let is_exact = match kernel.search {
+    let is_exact = match kernel.settings.search {
         Search::Exact => true,
         Search::Landmark => false,
-        Search::Auto => kernel.landmarks.is_none() && cost(n) <= cost(sampled).max(NEGLIGIBLE_COST),
+        Search::Auto => {
+            kernel.settings.landmarks.is_none() && cost(n) <= cost(sampled).max(NEGLIGIBLE_COST)
+        }
     };
-    (is_exact, if is_exact { kernel.landmarks.unwrap_or(n) } else { sampled })
+    (is_exact, if is_exact { kernel.settings.landmarks.unwrap_or(n) } else { sampled })
 }
 
 fn place(
@@ -100,7 +99,7 @@ fn place(
 ) -> Result<(Components, DepthTrend, Places)> {
     let (components, raw) = Components::fit(engine, n_landmarks, random)?;
     let trend = DepthTrend::fit(engine.cells.rows(), &raw, random);
-    let corrected = &raw - trend.effect(engine.cells.rows()) * env("DEP", 1.0) as f32;
+    let corrected = &raw - trend.effect(engine.cells.rows());
     Ok((components, trend, Places { raw, corrected }))
 }
 
@@ -113,7 +112,7 @@ impl Kernel {
     pub fn coordinates(&self, expression: &Expression) -> Result<Array2<f32>> {
         let (cells, positions) = Cells::from(expression).filled();
         let engine = self.engine(&cells, self.metric(expression)?)?;
-        let places = place(&engine, plan(self, &cells).1, &mut generator(self.seed, 0))?.2;
+        let places = place(&engine, plan(self, &cells).1, &mut generator(self.settings.seed, 0))?.2;
         Ok(spread_rows(places.corrected, &positions, expression.n_cells()))
     }
 }

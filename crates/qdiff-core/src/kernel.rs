@@ -2,51 +2,20 @@
 
 mod dense;
 mod exact;
+mod settings;
+mod tuning;
 mod weights;
 
 use std::sync::Arc;
 
-use crate::{
-    Backend, CellGraph, Cells, Cpu, Error, Expression, InnerBandwidth, Metric, Monitor, Neighbors,
-    Pairwise, Result,
-    bandwidth::scatters,
-    cell_graph::Links,
-    denoise,
-    error::check_positive,
-    random::DEFAULT_SEED,
+pub use self::{
+    settings::{KernelSettings, Method, Search},
+    tuning::{Grid, Trial, Tuning},
 };
-
-/// How [`Kernel::graph`] links cells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum Method {
-    /// The q-diffused distance, corrected for noise, sequencing depth and hubs.
-    ///
-    /// 1. The separations from landmark cells are reduced to 30 principal coordinates, and the
-    ///    trend that depth causes within groups of similar cells is taken out of them.
-    /// 2. A cell's candidates are the `2k` cells at the smallest angle in those coordinates.
-    /// 3. The candidates' true separations are computed, less the same trend, and less an offset
-    ///    per cell for how near that cell is to all its neighbours. The `k` nearest are kept.
-    #[default]
-    Denoised,
-    /// The adaptive kernel as published, from the exact separations of all pairs.
-    ///
-    /// A cell's own noise adds to all its distances, so the least noisy cells become hubs.
-    Paper,
-}
-
-/// How [`Method::Denoised`] finds each cell's candidates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum Search {
-    /// Whichever of the two is predicted to cost less, or exact where both cost next to nothing.
-    #[default]
-    Auto,
-    /// Every cell is a landmark, and every pair is compared. Time grows as the square of the cells.
-    Exact,
-    /// A sample of cells are landmarks, and an index finds the candidates. Time grows linearly.
-    Landmark,
-}
+use crate::{
+    Backend, CellGraph, Cells, Cpu, Expression, InnerBandwidth, Metric, Monitor, Neighbors, Result,
+    bandwidth::scatters, cell_graph::Links, denoise, engine::Engine,
+};
 
 /// The q-diffusion kernel: from expression to separations, affinities and the graph of cells.
 ///
@@ -69,16 +38,8 @@ pub enum Search {
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Kernel {
-    pub(crate) method: Method,
-    pub(crate) q: f64,
-    pub(crate) inner_bandwidth: InnerBandwidth,
-    pub(crate) neighbors: usize,
-    outer_bandwidth: Option<f64>,
-    max_entries: Option<usize>,
-    pub(crate) search: Search,
-    pub(crate) landmarks: Option<usize>,
-    pub(crate) seed: u64,
-    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) settings: KernelSettings,
+    backend: Arc<dyn Backend>,
     pub(crate) monitor: Monitor,
 }
 
@@ -91,20 +52,8 @@ impl Default for Kernel {
 impl Kernel {
     /// The defaults of a method.
     pub fn new(method: Method) -> Self {
-        let (quantile, neighbors) = match method {
-            Method::Denoised => (0.99, 15),
-            Method::Paper => (0.5, 16),
-        };
         Self {
-            method,
-            q: 1.2,
-            inner_bandwidth: InnerBandwidth::Quantile(quantile),
-            neighbors,
-            outer_bandwidth: None,
-            max_entries: None,
-            search: Search::default(),
-            landmarks: None,
-            seed: DEFAULT_SEED,
+            settings: KernelSettings::new(method),
             backend: Arc::new(Cpu::default()),
             monitor: Monitor::default(),
         }
@@ -116,47 +65,55 @@ impl Kernel {
     }
 
     /// Sets the deformation, from 1 (the Gaussian kernel) to 2. The default is 1.2.
-    pub fn q(self, q: f64) -> Self {
-        Self { q, ..self }
+    pub fn q(mut self, q: f64) -> Self {
+        self.settings.q = q;
+        self
     }
 
     /// Sets the inner bandwidth. The default is the quantile 0.99, or the paper's 0.5.
-    pub fn inner_bandwidth(self, inner_bandwidth: InnerBandwidth) -> Self {
-        Self { inner_bandwidth, ..self }
+    pub fn inner_bandwidth(mut self, inner_bandwidth: InnerBandwidth) -> Self {
+        self.settings.inner_bandwidth = inner_bandwidth;
+        self
     }
 
     /// Sets `k`: a cell's outer bandwidth reaches its `k`-th nearest *other* cell, or its farthest
     /// if there are fewer. The default is 15, or 16 for the paper's method.
-    pub fn neighbors(self, neighbors: usize) -> Self {
-        Self { neighbors, ..self }
+    pub fn neighbors(mut self, neighbors: usize) -> Self {
+        self.settings.neighbors = neighbors;
+        self
     }
 
     /// Gives all cells one outer bandwidth: the separation at which `D = ρ`. For a graph, it
     /// takes [`Method::Paper`].
-    pub fn outer_bandwidth(self, separation: f64) -> Self {
-        Self { outer_bandwidth: Some(separation), ..self }
+    pub fn outer_bandwidth(mut self, separation: f64) -> Self {
+        self.settings.outer_bandwidth = Some(separation);
+        self
     }
 
     /// Caps the entries per cell in the graph of [`Method::Paper`], which otherwise keeps every
     /// affinity above 10⁻⁶. With few genes, or `q` near 1, that is most of them. The graph reports
     /// the weight dropped.
-    pub fn max_entries(self, entries: usize) -> Self {
-        Self { max_entries: Some(entries), ..self }
+    pub fn max_entries(mut self, entries: usize) -> Self {
+        self.settings.max_entries = Some(entries);
+        self
     }
 
     /// Sets how candidates are found.
-    pub fn search(self, search: Search) -> Self {
-        Self { search, ..self }
+    pub fn search(mut self, search: Search) -> Self {
+        self.settings.search = search;
+        self
     }
 
     /// Sets the number of landmarks. The default is 2,048, or all cells in an exact search.
-    pub fn landmarks(self, landmarks: usize) -> Self {
-        Self { landmarks: Some(landmarks), ..self }
+    pub fn landmarks(mut self, landmarks: usize) -> Self {
+        self.settings.landmarks = Some(landmarks);
+        self
     }
 
     /// Sets the seed of the samples that [`Method::Denoised`] draws.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
     }
 
     /// Sets the device that computes separations. The default is [`Cpu`].
@@ -169,13 +126,21 @@ impl Kernel {
         Self { monitor, ..self }
     }
 
+    /// The settings.
+    pub fn settings(&self) -> KernelSettings {
+        self.settings
+    }
+
     /// The geometry for these cells. Empty cells have no say in the inner bandwidth.
     ///
     /// # Errors
     /// If a setting is out of range.
     pub fn metric(&self, expression: &Expression) -> Result<Metric> {
-        self.validate()?;
-        Metric::new(self.q, self.inner_bandwidth.resolve(&Cells::from(expression).filled().0)?)
+        self.settings.validate()?;
+        Metric::new(
+            self.settings.q,
+            self.settings.inner_bandwidth.resolve(&Cells::from(expression).filled().0)?,
+        )
     }
 
     /// Builds the sparse, symmetric graph of cells.
@@ -188,13 +153,14 @@ impl Kernel {
     /// If a setting is out of range or does not go with the method, the graph does not fit in
     /// memory, or the monitor cancels.
     pub fn graph(&self, expression: &Expression) -> Result<CellGraph> {
-        self.validate()?;
-        self.validate_for_method()?;
+        self.settings.validate()?;
+        self.settings.validate_for_method()?;
         let (cells, positions) = Cells::from(expression).filled();
         let mut scatters = scatters(&cells);
-        let metric = Metric::new(self.q, self.inner_bandwidth.pick(&mut scatters)?)?;
+        let metric =
+            Metric::new(self.settings.q, self.settings.inner_bandwidth.pick(&mut scatters)?)?;
         let engine = self.engine(&cells, metric)?;
-        let links: Links = match self.method {
+        let links: Links = match self.settings.method {
             Method::Denoised => denoise::link(self, &engine)?,
             Method::Paper => exact::link(self, &engine)?,
         };
@@ -207,56 +173,11 @@ impl Kernel {
     /// If a setting is out of range, the result does not fit in memory, or the monitor cancels.
     pub fn nearest(&self, expression: &Expression) -> Result<Neighbors> {
         let engine = self.engine(&Cells::from(expression), self.metric(expression)?)?;
-        exact::nearest(&engine, self.neighbors)
+        exact::nearest(&engine, self.settings.neighbors)
     }
 
     pub(crate) fn engine<'a>(&self, cells: &Cells<'a>, metric: Metric) -> Result<Engine<'a>> {
         let pairwise = self.backend.prepare(cells, metric)?;
         Ok(Engine { cells: cells.clone(), metric, pairwise, monitor: self.monitor.clone() })
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
-        let at_least = |name, value: usize, least, expected| {
-            if value >= least { Ok(()) } else { Err(Error::Setting { name, value: value as f64, expected }) }
-        };
-        Metric::new(self.q, self.inner_bandwidth.pick(&mut [])?)?;
-        self.outer_bandwidth.map(|it| check_positive("the outer bandwidth", it)).transpose()?;
-        at_least("the number of neighbours", self.neighbors, 1, "1 or more")?;
-        let (entries, landmarks) = (self.max_entries, self.landmarks);
-        let expected = "at least the number of neighbours";
-        at_least("the cap on entries", entries.unwrap_or(usize::MAX), self.neighbors, expected)?;
-        at_least("the number of landmarks", landmarks.unwrap_or(usize::MAX), 8, "8 or more")
-    }
-
-    fn validate_for_method(&self) -> Result<()> {
-        Err(Error::Unsupported(match self.method {
-            Method::Paper if self.search == Search::Landmark || self.landmarks.is_some() => {
-                "the paper's method is exact, and has no landmarks"
-            }
-            Method::Denoised if self.outer_bandwidth.is_some() || self.max_entries.is_some() => {
-                "a fixed outer bandwidth and a cap on entries go only with the paper's method"
-            }
-            _ => return Ok(()),
-        }))
-    }
-}
-
-/// Cells that are ready on a back end, with all that a computation on them needs.
-pub(crate) struct Engine<'a> {
-    pub(crate) cells: Cells<'a>,
-    pub(crate) metric: Metric,
-    pub(crate) pairwise: Box<dyn Pairwise + 'a>,
-    pub(crate) monitor: Monitor,
-}
-
-impl Engine<'_> {
-    pub(crate) fn n_cells(&self) -> usize {
-        self.cells.n_cells()
-    }
-
-    /// The most by which a rounded separation of two cells can be off.
-    pub(crate) fn rounding(&self, a: u32, b: u32) -> f64 {
-        let shares = self.pairwise.rounding();
-        shares[a as usize] + shares[b as usize]
     }
 }

@@ -24,13 +24,15 @@ mod backend;
 #[cfg(feature = "kernel")]
 mod bandwidth;
 #[cfg(feature = "kernel")]
+mod cell_graph;
+#[cfg(feature = "kernel")]
 mod cells;
 #[cfg(feature = "kernel")]
 mod cpu;
 #[cfg(feature = "kernel")]
-mod cell_graph;
-#[cfg(feature = "kernel")]
 mod denoise;
+#[cfg(feature = "kernel")]
+mod engine;
 #[cfg(feature = "kernel")]
 mod kernel;
 #[cfg(feature = "kernel")]
@@ -44,10 +46,11 @@ mod neighbors;
 pub use self::{
     backend::{Backend, Pairwise},
     bandwidth::InnerBandwidth,
+    cell_graph::{CellGraph, LandmarkSearch},
     cells::Cells,
     cpu::{Cpu, InstructionSet},
-    cell_graph::{CellGraph, LandmarkSearch},
-    kernel::{Kernel, Method, Search},
+    denoise::{Mapping, Transferred},
+    kernel::{Grid, Kernel, KernelSettings, Method, Search, Trial, Tuning},
     metric::Metric,
     neighbors::Neighbors,
 };

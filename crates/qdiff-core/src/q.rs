@@ -17,7 +17,11 @@
 /// assert_eq!(qdiff_core::q::exp(2.0, -3.0), 0.25);
 /// ```
 pub fn exp(q: f64, x: f64) -> f64 {
-    if q == 1.0 { x.exp() } else { (((1.0 - q) * x).clamp(-1.0, f64::INFINITY).ln_1p() / (1.0 - q)).exp() }
+    if q == 1.0 {
+        x.exp()
+    } else {
+        (((1.0 - q) * x).clamp(-1.0, f64::INFINITY).ln_1p() / (1.0 - q)).exp()
+    }
 }
 
 /// The q-logarithm, `(y ^ (1 - q) - 1) / (1 - q)`: the inverse of [`exp`].

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::{Error, Leiden, Objective, Partition, Result};
 
 /// A large group of cells splits if the normalised cut between its parts is below this.
-const MAX_CUT: f64 = 0.25;
+const MAX_CUT: f64 = 0.24;
 
 /// A group counts as large from this share of all cells.
 const LARGE_SHARE: f64 = 0.4;
@@ -17,10 +17,6 @@ const LARGE_SHARE: f64 = 0.4;
 const LEVEL_STEP: f64 = 1.5;
 
 const MAX_LEVEL: i32 = 8;
-
-pub(crate) fn env(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 /// Finds clusters without being told a resolution.
 ///
@@ -32,7 +28,7 @@ pub(crate) fn env(name: &str, default: f64) -> f64 {
 /// the share `s` of all cells,
 ///
 /// ```text
-/// γ = 0.25 * min(1, √(s / 0.4))
+/// γ = 0.24 * min(1, √(s / 0.4))
 /// ```
 ///
 /// so a small group splits only along a clearer gap than a large one. The constants suit graphs
@@ -105,11 +101,11 @@ impl Clustering {
         let linked = (0..graph.n_cells()).filter(|&cell| graph.neighbors(cell).len() > 0).count();
         let rule = |level| Rule { level, linked: linked.max(1) };
 
-        self.monitor.begin("Finding clusters", graph.n_cells() as u64 * (1 + self.level.max(0) as u64));
+        self.monitor
+            .begin("Finding clusters", graph.n_cells() as u64 * (1 + self.level.max(0) as u64));
         let mut partition = self.split(graph, rule(0))?;
-        if env("MERGE", 1.0) > 0.0 {
+        // An early cut may have run through a cluster, which later ones cannot undo.
         partition = merge::merge(graph, &partition, rule(0))?;
-        }
         for level in 1..=self.level {
             partition = self.split_each(graph, &partition, rule(level))?;
         }
@@ -119,7 +115,11 @@ impl Clustering {
 
         let rule = rule(self.level);
         Ok(Clusters {
-            resolutions: partition.sizes().iter().map(|&it| rule.cut(it) / rule.share(it)).collect(),
+            resolutions: partition
+                .sizes()
+                .iter()
+                .map(|&it| rule.cut(it) / rule.share(it))
+                .collect(),
             modularity: Objective::Modularity.quality(graph, &partition, 1.0)?,
             partition,
         })
@@ -136,9 +136,15 @@ impl Clustering {
         Ok(parts)
     }
 
-    fn split_each(&self, graph: &AffinityGraph, parts: &Partition, rule: Rule) -> Result<Partition> {
+    fn split_each(
+        &self,
+        graph: &AffinityGraph,
+        parts: &Partition,
+        rule: Rule,
+    ) -> Result<Partition> {
         let groups = graph.split(parts.labels())?.into_par_iter().with_max_len(1);
-        let splits: Vec<Partition> = groups.map(|it| self.split(&it, rule)).collect::<Result<_>>()?;
+        let splits: Vec<Partition> =
+            groups.map(|it| self.split(&it, rule)).collect::<Result<_>>()?;
 
         let mut n_clusters = 0;
         let mut numbered: Vec<_> = (splits.iter())
@@ -168,7 +174,7 @@ impl Rule {
 
     /// The normalised cut below which a group of this size splits.
     fn cut(self, size: usize) -> f64 {
-        let smallness = (self.share(size) / env("SHARE", LARGE_SHARE)).sqrt().min(1.0);
-        env("CUT", MAX_CUT) * smallness * LEVEL_STEP.powi(self.level)
+        let smallness = (self.share(size) / LARGE_SHARE).sqrt().min(1.0);
+        MAX_CUT * smallness * LEVEL_STEP.powi(self.level)
     }
 }

@@ -161,7 +161,12 @@ impl CellSimulator {
             Types::Equal(n_types) => *n_types,
             Types::Shares(shares) => shares.len(),
         };
-        require((1..=10_000).contains(&n_types), "the number of types", n_types as f64, "1 to 10000")?;
+        require(
+            (1..=10_000).contains(&n_types),
+            "the number of types",
+            n_types as f64,
+            "1 to 10000",
+        )?;
         let size = (n_types as u64 + 1).saturating_mul(self.n_genes as u64);
         let size = size.saturating_add(self.n_cells as u64);
         memory::ensure(size, 48, "the simulation", "ask for fewer cells, genes or types")?;
@@ -171,7 +176,12 @@ impl CellSimulator {
         };
         let total: f64 = shares.iter().sum();
         let normalize = |&share: &f64| {
-            require(share > 0.0 && total.is_finite(), "a type's share", share, "a finite number above 0")?;
+            require(
+                share > 0.0 && total.is_finite(),
+                "a type's share",
+                share,
+                "a finite number above 0",
+            )?;
             Ok(share / total)
         };
         shares.iter().map(normalize).collect()
@@ -196,7 +206,8 @@ impl CellSimulator {
         // A few types stand for all, and three-point Gauss-Hermite quadrature for the depths.
         let types = || profiles.iter().zip(shares).take(8);
         let detected = |depth: f64| {
-            let chance = |share: &f64| -(-(dispersion * depth * share).ln_1p() / dispersion).exp_m1();
+            let chance =
+                |share: &f64| -(-(dispersion * depth * share).ln_1p() / dispersion).exp_m1();
             let of_type = |(profile, share): (&Profile, &f64)| {
                 share * profile.shares().iter().map(chance).sum::<f64>()
             };
@@ -207,7 +218,11 @@ impl CellSimulator {
         while high > 1.005 * low {
             let middle = low.sqrt() * high.sqrt();
             let at = |&(z, weight): &(f64, f64)| weight * detected(middle * self.depth_factor(z));
-            *(if nodes.iter().map(at).sum::<f64>() < self.genes_per_cell { &mut low } else { &mut high }) = middle;
+            *(if nodes.iter().map(at).sum::<f64>() < self.genes_per_cell {
+                &mut low
+            } else {
+                &mut high
+            }) = middle;
         }
         high
     }

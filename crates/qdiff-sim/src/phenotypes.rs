@@ -82,14 +82,16 @@ impl PhenotypeSimulator {
         genes[..GENES / 2].shuffle(random);
         let mut log_folds = vec![0.0; GENES];
         for &gene in &genes[..self.spread] {
-            log_folds[gene] = self.distance / spread.sqrt() * if random.random() { 1.0 } else { -1.0 };
+            log_folds[gene] =
+                self.distance / spread.sqrt() * if random.random() { 1.0 } else { -1.0 };
         }
         let profiles = [-0.5, 0.5].map(|side| baseline.shifted(|gene| side * log_folds[gene]));
 
         let recipe = |cell| Recipe { profile: cell % 2, blend: 0.0, depth: DEPTH };
         let recipes: Vec<_> = (0..self.n_cells).map(recipe).collect();
         let sequencer = Sequencer::new(&profiles, self.noise, DEPTH);
-        let counts = sequencer.sequence(&recipes, GENES as f64 / 2.0, self.seed, &Monitor::default())?;
+        let counts =
+            sequencer.sequence(&recipes, GENES as f64 / 2.0, self.seed, &Monitor::default())?;
         let types = recipes.iter().map(|recipe| recipe.profile as u32).collect();
         Ok(SimulatedCells { counts, types, positions: None })
     }

@@ -93,8 +93,10 @@ impl<'a> Sequencer<'a> {
         let next = (recipe.profile + 1).min(self.profiles.len() - 1);
         let parts = [(recipe.profile, 1.0 - recipe.blend), (next, recipe.blend)];
         for &gene in &self.abundant {
-            let share: f64 =
-                parts.iter().map(|&(part, weight)| weight * self.profiles[part].shares()[gene]).sum();
+            let share: f64 = parts
+                .iter()
+                .map(|&(part, weight)| weight * self.profiles[part].shares()[gene])
+                .sum();
             let factor = self.variation.map_or(1.0, |variation| random.sample(variation));
             counts[gene] = poisson(recipe.depth * share * factor, random);
         }

@@ -13,7 +13,9 @@ use super::{
     stream::{BLOCK_GENES, Stream},
     sweep::{Arithmetic, Plan, Scratch, Sink},
 };
-use crate::{Cells, Error, Metric, Monitor, Neighbors, Pairwise, Result, error::check_same, memory};
+use crate::{
+    Cells, Error, Metric, Monitor, Neighbors, Pairwise, Result, error::check_same, memory,
+};
 
 /// The most cells streamed at once. Their copy is the only one made of the matrix.
 const STREAM_CELLS: usize = 1024;
@@ -57,7 +59,9 @@ impl<'a> Prepared<'a> {
         let rows = cells.rows().par_iter().with_min_len(256);
         let bases: Vec<f64> = rows.map_init(anchor, |anchor, &row| anchor.base(row)).collect();
         let rounding = cells.rows().iter().zip(&bases).map(|(row, &base)| {
-            f64::from(f32::EPSILON) * unit * rounding_steps(arithmetic, row.len(), base, cells.n_genes())
+            f64::from(f32::EPSILON)
+                * unit
+                * rounding_steps(arithmetic, row.len(), base, cells.n_genes())
         });
         Ok(Self {
             rounding: rounding.collect(),
@@ -131,7 +135,12 @@ impl Pairwise for Prepared<'_> {
     fn block(&self, rows: &[u32], columns: &[u32], monitor: &Monitor) -> Result<Array2<f64>> {
         self.plan.cells.check(rows.iter().chain(columns).copied())?;
         let size = rows.len() as u64 * columns.len() as u64;
-        memory::ensure(size, 8, "a dense block of cells by cells", "ask for fewer cells, or for the sparse graph")?;
+        memory::ensure(
+            size,
+            8,
+            "a dense block of cells by cells",
+            "ask for fewer cells, or for the sparse graph",
+        )?;
         let mut block = Array2::zeros((rows.len(), columns.len()));
         // Laying out a tile costs the same however few cells are streamed over it.
         if rows.len() >= columns.len().min(STREAM_CELLS) {
@@ -171,7 +180,11 @@ impl Pairwise for Prepared<'_> {
                 later.par_chunks(width).enumerate().with_max_len(1).try_for_each(|(tile, tiled)| {
                     let tile_start = tile * width;
                     let streamed = &streamed[..streamed.len().min(tile_start + tiled.len())];
-                    self.sweep((stream, streamed), tiled, selection.sink(streamed, tiled, tile_start));
+                    self.sweep(
+                        (stream, streamed),
+                        tiled,
+                        selection.sink(streamed, tiled, tile_start),
+                    );
                     let pairs = (0..tiled.len()).map(|lane| streamed.len().min(tile_start + lane));
                     monitor.advance(pairs.sum::<usize>() as u64)
                 })
@@ -209,7 +222,9 @@ impl Pairwise for Prepared<'_> {
 fn check_offsets(offsets: &[f64], n_cells: usize) -> Result<&[f64]> {
     check_same("offsets", offsets.len(), n_cells)?;
     match offsets.iter().find(|offset| !offset.is_finite()) {
-        Some(&value) => Err(Error::Setting { name: "an offset", value, expected: "a finite number" }),
+        Some(&value) => {
+            Err(Error::Setting { name: "an offset", value, expected: "a finite number" })
+        }
         None => Ok(offsets),
     }
 }

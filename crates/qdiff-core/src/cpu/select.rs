@@ -102,7 +102,8 @@ impl Sink for Offers<'_> {
         }
 
         let below = |lane: usize| ((1u128 << lane) - 1) as u64;
-        let paired = below(self.tiled.len()) & !below((position + 1).saturating_sub(self.tile_start));
+        let paired =
+            below(self.tiled.len()) & !below((position + 1).saturating_sub(self.tile_start));
         if for_streamed & paired != 0 {
             let candidates = set_bits(for_streamed & paired).map(|lane| Neighbor {
                 cell: self.tiled[lane],

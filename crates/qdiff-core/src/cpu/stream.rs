@@ -36,7 +36,8 @@ impl Stream {
                 let entries = take_block(row, &genes, scale);
                 if with_zeros {
                     let start = self.entries.len();
-                    self.entries.extend((0..genes.len() as u32).map(|gene| Entry { gene, value: 0.0 }));
+                    self.entries
+                        .extend((0..genes.len() as u32).map(|gene| Entry { gene, value: 0.0 }));
                     entries.for_each(|entry| self.entries[start + entry.gene as usize] = entry);
                 } else {
                     self.entries.extend(entries);

@@ -125,7 +125,9 @@ impl Sweep<'_> {
                     tile[entry.gene as usize * width + lane] = entry.value;
                 }
             }
-            for (totals, entries) in totals.chunks_exact_mut(2 * width).zip(self.stream.block(block)) {
+            for (totals, entries) in
+                totals.chunks_exact_mut(2 * width).zip(self.stream.block(block))
+            {
                 accumulate::<S, F>(simd, tile, entries, plan.run, totals);
             }
         }
@@ -150,7 +152,8 @@ impl Sweep<'_> {
                     let at = (2 * vector + half) * lanes / 2;
                     let bases = S::f64s::from_slice(simd, &tiled_bases[at..][..lanes / 2]);
                     let sum = (folded + bases + own_base) * plan.unit;
-                    sum.max(S::f64s::splat(simd, 0.0)).store_slice(&mut separations[at..][..lanes / 2]);
+                    sum.max(S::f64s::splat(simd, 0.0))
+                        .store_slice(&mut separations[at..][..lanes / 2]);
                 }
             }
             sink.take(simd, position, &separations[..VECTORS * lanes]);

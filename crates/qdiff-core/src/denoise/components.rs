@@ -6,9 +6,10 @@
 use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
+use super::directions::Directions;
 use crate::{
     Result,
-    kernel::Engine,
+    engine::Engine,
     linalg::{product, truncated_svd},
     memory,
     random::{Generator, sample},
@@ -19,6 +20,10 @@ pub(super) const DIMENSIONS: usize = 30;
 
 /// The most cells whose rows are held at once, to fit the axes on.
 const FITTED_CELLS: usize = 8192;
+
+/// The last coordinate is taken to be noise, and this share of its variance comes off every one.
+/// Taking it all would leave a uniform population a few chance coordinates, along which to split.
+const DISCOUNTED_NOISE: f32 = 0.5;
 
 /// The cells whose separations one task holds.
 const BAND: usize = 1024;
@@ -31,6 +36,8 @@ pub(super) struct Components {
     means: Array1<f32>,
     /// Landmarks by dimensions.
     axes: Array2<f32>,
+    /// The factor on each coordinate when directions are taken.
+    emphasis: Array1<f32>,
     /// The separations are counted in this, so that they suit `f32` whatever their size.
     pub(super) unit: f64,
 }
@@ -54,7 +61,8 @@ impl Components {
         let probes: Vec<_> = landmarks.iter().step_by(m.div_ceil(64).max(1)).map(spread).collect();
         let probed = engine.pairwise.pairs(&probes, &engine.monitor.uncounted())?;
         let unit = probed.into_iter().filter(|&it| it > 0.0).reduce(f64::max).unwrap_or(1.0);
-        let mut this = Self { landmarks, means: Array1::zeros(m), axes: Array2::zeros((m, 0)), unit };
+        let (means, axes, emphasis) = (Array1::zeros(m), Array2::zeros((m, 0)), Array1::zeros(0));
+        let mut this = Self { landmarks, means, axes, emphasis, unit };
 
         let mut block = Array2::zeros((fitted.len(), m));
         for_bands(&fitted, &mut block, |cells, band| this.centered(engine, cells, band))?;
@@ -67,10 +75,13 @@ impl Components {
         // Scaled so that squared distances between coordinates estimate separations.
         let scale = (fitted.len() as f32 / m as f32).sqrt() / 2.0;
         this.axes = vectors * values.mapv(|value| (scale / value).sqrt());
+        let noise = values.get(DIMENSIONS - 1).map_or(0.0, |last| DISCOUNTED_NOISE * last);
+        this.emphasis = values.mapv(|value| (1.0 - noise / value).sqrt());
 
         let of_fitted = product(block.view(), this.axes.view());
         drop(block);
-        let others: Vec<u32> = (0..n as u32).filter(|it| fitted.binary_search(it).is_err()).collect();
+        let others: Vec<u32> =
+            (0..n as u32).filter(|it| fitted.binary_search(it).is_err()).collect();
         let of_others = this.project(engine, &others)?;
         let mut coordinates = Array2::zeros((n, this.axes.ncols()));
         for (cells, rows) in [(fitted, of_fitted), (others, of_others)] {
@@ -79,6 +90,15 @@ impl Components {
             }
         }
         Ok((this, coordinates))
+    }
+
+    /// The directions in which candidates are sought.
+    pub(super) fn directions(&self, coordinates: &Array2<f32>) -> Directions {
+        Directions::of(&(coordinates * &self.emphasis))
+    }
+
+    pub(super) fn n_dimensions(&self) -> usize {
+        self.axes.ncols()
     }
 
     pub(super) fn n_landmarks(&self) -> usize {
@@ -98,15 +118,23 @@ impl Components {
     }
 
     /// Writes the cells' separations from the landmarks, less their own mean and the landmarks'.
-    fn centered(&self, engine: &Engine<'_>, cells: &[u32], mut block: ArrayViewMut2<'_, f32>) -> Result<()> {
+    fn centered(
+        &self,
+        engine: &Engine<'_>,
+        cells: &[u32],
+        mut block: ArrayViewMut2<'_, f32>,
+    ) -> Result<()> {
         let separations = engine.pairwise.block(cells, &self.landmarks, &engine.monitor)?;
         let rows = separations.rows().into_iter().zip(block.rows_mut());
         for (cell, (separations, mut centered)) in cells.iter().zip(rows) {
             let own = self.landmarks.binary_search(cell).ok();
-            let mean = separations.sum() / (separations.len() - usize::from(own.is_some())).max(1) as f64;
+            let mean =
+                separations.sum() / (separations.len() - usize::from(own.is_some())).max(1) as f64;
             let scale = self.unit.recip();
             ndarray::Zip::from(&mut centered).and(separations).and(&self.means).for_each(
-                |centered, &separation, &expected| *centered = ((separation - mean) * scale) as f32 - expected,
+                |centered, &separation, &expected| {
+                    *centered = ((separation - mean) * scale) as f32 - expected
+                },
             );
             if let Some(own) = own {
                 centered[own] = 0.0;

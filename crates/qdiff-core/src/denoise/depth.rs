@@ -21,20 +21,29 @@ const MIN_GROUP_SIZE: usize = 30;
 /// Groups and trend are fitted in turn, since each spoils the other.
 const ROUNDS: usize = 3;
 
-/// The trend is not extrapolated past this many standard deviations.
-const MAX_DEVIATION: f32 = 3.0;
+/// The degree of the polynomial. A lower one leaves enough to split a thirtyfold range of depth.
+const TERMS: usize = 4;
 
-/// A quadratic in the logarithm of the number of genes detected, for each coordinate.
+/// Cells beyond this many standard deviations would bend the polynomial all by themselves.
+const MAX_DEVIATION: f32 = 4.0;
+
+/// A polynomial in the logarithm of the number of genes detected, for each coordinate.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct DepthTrend {
     mean: f32,
     deviation: f32,
-    /// Two terms by dimensions.
+    /// The standardised depths seen, beyond which the trend is flat.
+    range: (f32, f32),
+    /// Terms by dimensions.
     slopes: Array2<f32>,
 }
 
 impl DepthTrend {
-    pub(super) fn fit(cells: &[Row<'_>], coordinates: &Array2<f32>, random: &mut Generator) -> Self {
+    pub(super) fn fit(
+        cells: &[Row<'_>],
+        coordinates: &Array2<f32>,
+        random: &mut Generator,
+    ) -> Self {
         let chosen = sample(cells.len(), FITTED_CELLS, random);
         let chosen: Vec<usize> = chosen.into_iter().map(|cell| cell as usize).collect();
         let cells: Vec<Row<'_>> = chosen.iter().map(|&cell| cells[cell]).collect();
@@ -43,9 +52,14 @@ impl DepthTrend {
         let depths: Array1<f64> = cells.iter().map(|&cell| f64::from(depth(cell))).collect();
         let (mean, deviation) = depths.mean().map_or((0.0, 0.0), |mean| (mean, depths.std(0.0)));
         let (mean, deviation) = (mean as f32, (deviation as f32).max(1e-3));
-        let mut trend = Self { mean, deviation, slopes: Array2::zeros((2, coordinates.ncols())) };
+        let standardized = depths.iter().map(|&it| (it as f32 - mean) / deviation);
+        let range = standardized.fold((0.0, 0.0), |(low, high), z| (z.min(low), z.max(high)));
+        let range = (range.0.max(-MAX_DEVIATION), range.1.min(MAX_DEVIATION));
+        let mut trend =
+            Self { mean, deviation, range, slopes: Array2::zeros((TERMS, coordinates.ncols())) };
         let terms = trend.terms(&cells);
-        let slopes_within = |groups: &[u32]| least_squares(&within(&terms, groups), &within(&coordinates, groups));
+        let slopes_within =
+            |groups: &[u32]| least_squares(&within(&terms, groups), &within(&coordinates, groups));
 
         trend.slopes = slopes_within(&vec![0; cells.len()]);
         let n_groups = (cells.len() / MIN_GROUP_SIZE).clamp(2, MAX_GROUPS);
@@ -61,11 +75,12 @@ impl DepthTrend {
         self.terms(cells).dot(&self.slopes)
     }
 
-    /// Hermite polynomials, so that both terms average about zero.
+    /// Hermite polynomials, so that the terms average about zero.
     fn terms(&self, cells: &[Row<'_>]) -> Array2<f32> {
-        Array2::from_shape_fn((cells.len(), 2), |(cell, term)| {
-            let z = ((depth(cells[cell]) - self.mean) / self.deviation).clamp(-MAX_DEVIATION, MAX_DEVIATION);
-            [z, z * z - 1.0][term]
+        Array2::from_shape_fn((cells.len(), TERMS), |(cell, term)| {
+            let z = ((depth(cells[cell]) - self.mean) / self.deviation)
+                .clamp(self.range.0, self.range.1);
+            [z, z * z - 1.0, z * (z * z - 3.0), z * z * (z * z - 6.0) + 3.0][term]
         })
     }
 }
@@ -78,7 +93,8 @@ fn depth(cell: Row<'_>) -> f32 {
 /// Each row less the mean of its group.
 fn within(rows: &Array2<f32>, groups: &[u32]) -> Array2<f32> {
     let n_groups = groups.iter().max().map_or(0, |&last| last as usize + 1);
-    let (mut sums, mut sizes) = (Array2::<f64>::zeros((n_groups, rows.ncols())), vec![0.0; n_groups]);
+    let (mut sums, mut sizes) =
+        (Array2::<f64>::zeros((n_groups, rows.ncols())), vec![0.0; n_groups]);
     for (row, &group) in rows.rows().into_iter().zip(groups) {
         sums.row_mut(group as usize).zip_mut_with(&row, |sum, &value| *sum += f64::from(value));
         sizes[group as usize] += 1.0;

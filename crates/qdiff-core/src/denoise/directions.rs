@@ -20,7 +20,9 @@ pub(super) struct Directions(pub(super) Vec<Direction>);
 impl Directions {
     /// The direction of each row. A row may have fewer than [`DIMENSIONS`] columns.
     pub(super) fn of(coordinates: &Array2<f32>) -> Self {
-        let padded = |row: usize| std::array::from_fn(|at| coordinates.get((row, at)).copied().unwrap_or(0.0));
+        let padded = |row: usize| {
+            std::array::from_fn(|at| coordinates.get((row, at)).copied().unwrap_or(0.0))
+        };
         Self((0..coordinates.nrows()).map(|row| normalize(padded(row))).collect())
     }
 }
@@ -74,7 +76,8 @@ impl Shelf {
                 let mut cosines = [S::f32s::splat(simd, 0.0); VECTORS];
                 for (values, &weight) in tile.0.iter().zip(query) {
                     for (vector, cosine) in cosines.iter_mut().enumerate() {
-                        let values = S::f32s::from_slice(simd, &values[first + vector * lanes..][..lanes]);
+                        let values =
+                            S::f32s::from_slice(simd, &values[first + vector * lanes..][..lanes]);
                         *cosine = values.mul_add(S::f32s::splat(simd, weight), *cosine);
                     }
                 }

@@ -28,13 +28,13 @@ pub(super) struct Index {
 
 impl Index {
     /// One shelf with all cells, which makes the search exact.
-    pub(super) fn exhaustive(cells: &Directions) -> Self {
+    fn exhaustive(cells: &Directions) -> Self {
         Self { centers: Shelf::all(&[Direction::default()]), shelves: vec![Shelf::all(&cells.0)] }
     }
 
-    pub(super) fn approximate(cells: &Directions, random: &mut Generator) -> Self {
+    pub(super) fn new(cells: &Directions, is_exact: bool, random: &mut Generator) -> Self {
         let n_shelves = cells.0.len() / SHELF_CELLS;
-        if n_shelves <= PROBES {
+        if is_exact || n_shelves <= PROBES {
             return Self::exhaustive(cells);
         }
         let (centers, groups) = kmeans(cells, n_shelves, random);
@@ -52,30 +52,31 @@ impl Index {
     }
 
     /// For each of `chosen` among `queries`, the `count` nearest cells, nearest first, one list
-    /// after another. With `are_indexed`, no query is its own candidate. There must be that many.
+    /// after another. No query is its own candidate, and there must be that many others.
     pub(super) fn search(
         &self,
         (queries, chosen): (&Directions, &[u32]),
-        are_indexed: bool,
         count: usize,
         monitor: &Monitor,
     ) -> Result<Vec<u32>> {
         const BATCH: usize = 64;
         let mut candidates = vec![0; chosen.len() * count];
-        let batches = chosen.par_chunks(BATCH).zip(candidates.par_chunks_mut((BATCH * count).max(1)));
+        let batches =
+            chosen.par_chunks(BATCH).zip(candidates.par_chunks_mut((BATCH * count).max(1)));
         batches.try_for_each(|(chosen, lists)| {
             let (mut probes, mut best) = (Best::new(PROBES), Best::new(count + 1));
             for (&cell, list) in chosen.iter().zip(lists.chunks_mut(count)) {
                 let query = &queries.0[cell as usize];
                 self.centers.scan(query, &mut probes);
-                let mut shelves: Vec<&Shelf> = probes.drain().map(|at| &self.shelves[at as usize]).collect();
+                let mut shelves: Vec<&Shelf> =
+                    probes.drain().map(|at| &self.shelves[at as usize]).collect();
                 if shelves.iter().map(|shelf| shelf.ids().len()).sum::<usize>() <= count {
                     shelves = self.shelves.iter().collect();
                 }
                 for shelf in shelves {
                     shelf.scan(query, &mut best);
                 }
-                let others = best.drain().filter(|&other| !are_indexed || other != cell);
+                let others = best.drain().filter(|&other| other != cell);
                 list.iter_mut().zip(others).for_each(|(slot, other)| *slot = other);
             }
             monitor.advance(chosen.len() as u64)
@@ -84,12 +85,18 @@ impl Index {
     }
 
     /// The share of the true `count` nearest that this index finds, on a sample of its cells.
-    pub(super) fn recall(&self, cells: &Directions, count: usize, random: &mut Generator) -> Result<f64> {
+    pub(super) fn recall(
+        &self,
+        cells: &Directions,
+        count: usize,
+        random: &mut Generator,
+    ) -> Result<f64> {
         let chosen = sample(cells.0.len(), RECALL_SAMPLE, random);
-        let search = |index: &Self| index.search((cells, &chosen), true, count, &Monitor::default());
+        let search = |index: &Self| index.search((cells, &chosen), count, &Monitor::default());
         let (found, wanted) = (search(self)?, search(&Self::exhaustive(cells))?);
         let lists = found.chunks(count.max(1)).zip(wanted.chunks(count.max(1)));
-        let hits = lists.map(|(found, wanted)| wanted.iter().filter(|it| found.contains(it)).count());
+        let hits =
+            lists.map(|(found, wanted)| wanted.iter().filter(|it| found.contains(it)).count());
         Ok(if wanted.is_empty() { 1.0 } else { hits.sum::<usize>() as f64 / wanted.len() as f64 })
     }
 }

@@ -15,7 +15,11 @@ const FITTED_PER_CENTER: usize = 32;
 const ALWAYS_FITTED: usize = 8192;
 
 /// Up to `k` centres, and the nearest of them to each point.
-pub(super) fn kmeans(points: &Directions, k: usize, random: &mut Generator) -> (Vec<Direction>, Vec<u32>) {
+pub(super) fn kmeans(
+    points: &Directions,
+    k: usize,
+    random: &mut Generator,
+) -> (Vec<Direction>, Vec<u32>) {
     let mut draw = |from: &[Direction], count| -> Vec<Direction> {
         sample(from.len(), count, random).into_iter().map(|at| from[at as usize]).collect()
     };

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
-use crate::{Result, cell_graph::Link, kernel::Engine, neighbors::Neighbor, q};
+use crate::{Result, cell_graph::Link, engine::Engine, neighbors::Neighbor, q};
 
 /// Each round takes half of what is left of a cell's hubness.
 const OFFSET_ROUNDS: usize = 3;
@@ -32,7 +32,8 @@ impl Candidates {
         cells: Vec<u32>,
     ) -> Result<Self> {
         let count = cells.len() / queries.len().max(1);
-        let pairs: Vec<(u32, u32)> = cells.iter().enumerate().map(|(at, &cell)| (queries[at / count], cell)).collect();
+        let pairs: Vec<(u32, u32)> =
+            cells.iter().enumerate().map(|(at, &cell)| (queries[at / count], cell)).collect();
         engine.monitor.begin("Measuring candidates", pairs.len() as u64);
         let separations = engine.pairwise.pairs(&pairs, &engine.monitor)?;
 
@@ -56,7 +57,8 @@ impl Candidates {
                 scores.extend(self.adjusted(query, &offsets).map(|(_, score)| score));
                 *scores.select_nth_unstable_by(k / 2, f32::total_cmp).1
             };
-            let typical: Vec<f32> = (0..queries.len()).into_par_iter().map_init(Vec::new, typical).collect();
+            let typical: Vec<f32> =
+                (0..queries.len()).into_par_iter().map_init(Vec::new, typical).collect();
             for (&cell, typical) in queries.iter().zip(typical) {
                 offsets[cell as usize] = f32::midpoint(offsets[cell as usize], typical);
             }
@@ -72,12 +74,13 @@ impl Candidates {
         let mut ranked: Vec<(usize, f32)> = self.adjusted(query, offsets).collect();
         ranked.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         ranked.truncate(k);
-        let mut distinct = ranked.iter().filter(|&&(at, _)| self.separations[at] > 0.0).map(|it| it.1);
+        let mut distinct =
+            ranked.iter().filter(|&&(at, _)| self.separations[at] > 0.0).map(|it| it.1);
         let first = distinct.next().unwrap_or(f32::INFINITY);
         let bandwidth = distinct.next_back().map_or(0.0, |last| last - first);
         let link = |&(at, score): &(usize, f32)| {
-            let ratio = if score > first { f64::from((score - first) / bandwidth).min(1.0) } else { 0.0 };
-            let ratio = ratio * crate::denoise::env("WT", 1.0);
+            let ratio =
+                if score > first { f64::from((score - first) / bandwidth).min(1.0) } else { 0.0 };
             let to = Neighbor { cell: self.cells[at], separation: self.separations[at] };
             Link::new(to, q::exp(q, -ratio))
         };

@@ -63,7 +63,12 @@ impl Kernel {
         self.dense(Some(from), to, Entries::Affinities)
     }
 
-    fn dense(&self, from: Option<&Expression>, to: &Expression, entries: Entries) -> Result<Array2<f64>> {
+    fn dense(
+        &self,
+        from: Option<&Expression>,
+        to: &Expression,
+        entries: Entries,
+    ) -> Result<Array2<f64>> {
         let mut cells = Cells::from(to);
         let columns: Vec<u32> = (0..cells.n_cells() as u32).collect();
         let mut rows = columns.clone();
@@ -96,7 +101,13 @@ impl Kernel {
     }
 
     /// Replaces each rounded separation by the entry that it stands for.
-    fn finish(&self, engine: &Engine<'_>, rows: &[u32], lists: &mut [Vec<Neighbor>], entries: Entries) -> Result<()> {
+    fn finish(
+        &self,
+        engine: &Engine<'_>,
+        rows: &[u32],
+        lists: &mut [Vec<Neighbor>],
+        entries: Entries,
+    ) -> Result<()> {
         if let Entries::Separations = entries {
             return repair(engine, rows, lists, |_, error| move |_, it| error > 1e-4 * it);
         }

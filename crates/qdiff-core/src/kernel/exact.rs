@@ -52,24 +52,30 @@ pub(super) fn nearest(engine: &Engine<'_>, k: usize) -> Result<Neighbors> {
 }
 
 pub(super) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
-    let (metric, k) = (engine.metric, kernel.neighbors.min(engine.n_cells().saturating_sub(1)));
+    let (metric, k) =
+        (engine.metric, kernel.settings.neighbors.min(engine.n_cells().saturating_sub(1)));
     let reach = |list: &[Neighbor]| metric.reach(MIN_AFFINITY, kernel.bandwidth_of(list));
     let weigh = |list: &Vec<Neighbor>| -> Vec<Link> {
         let (bandwidth, reach) = (kernel.bandwidth_of(list), reach(list));
         let kept = list.partition_point(|it| it.separation <= reach).max(k);
-        let weight = |separation| if separation <= reach { metric.affinity(separation, bandwidth) } else { 0.0 };
+        let weight = |separation| {
+            if separation <= reach { metric.affinity(separation, bandwidth) } else { 0.0 }
+        };
         list[..kept].iter().map(|it| Link::new(*it, weight(it.separation))).collect()
     };
     let full_rows = |cells: &[u32]| -> Result<Vec<Vec<Link>>> {
         let mut lists = rows_within(engine, cells, k, |kth, nearest_distinct| {
-            metric.reach(MIN_AFFINITY, kernel.outer_bandwidth.unwrap_or(kth.max(nearest_distinct)))
+            metric.reach(
+                MIN_AFFINITY,
+                kernel.settings.outer_bandwidth.unwrap_or(kth.max(nearest_distinct)),
+            )
         })?;
         kernel.repair_for_weights(engine, cells, &mut lists)?;
         Ok(lists.par_iter().map(weigh).collect())
     };
 
     // On a whole transcriptome, affinities vanish soon after the k-th neighbour.
-    let (cells, mut lists) = shortlists(engine, kernel.max_entries.unwrap_or(2 * k + 8))?;
+    let (cells, mut lists) = shortlists(engine, kernel.settings.max_entries.unwrap_or(2 * k + 8))?;
     kernel.repair_for_weights(engine, &cells, &mut lists)?;
     let short = too_short(engine, &lists, reach);
     let mut links = Links::new(lists.into_par_iter().map(|list| weigh(&list)).collect(), k);
@@ -79,10 +85,11 @@ pub(super) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
 
     let sample: Vec<u32> = short.iter().copied().step_by(short.len().div_ceil(SAMPLE)).collect();
     let scale_up = short.len() as f64 / sample.len() as f64;
-    if kernel.max_entries.is_some() {
+    if kernel.settings.max_entries.is_some() {
         let total = |row: &Vec<Link>| row.iter().map(|it| f64::from(it.weight)).sum::<f64>();
         let lost = |(&cell, full)| total(full) - total(&links.rows[cell as usize]);
-        let dropped = scale_up * sample.iter().zip(&full_rows(&sample)?).map(lost).sum::<f64>().max(0.0);
+        let dropped =
+            scale_up * sample.iter().zip(&full_rows(&sample)?).map(lost).sum::<f64>().max(0.0);
         let kept: f64 = links.rows.iter().map(total).sum();
         links.capped_cells = short.len();
         links.dropped_weight = if dropped > 0.0 { dropped / (dropped + kept) } else { 0.0 };
@@ -110,7 +117,8 @@ fn shortlists(engine: &Engine<'_>, count: usize) -> Result<(Vec<u32>, Vec<Vec<Ne
     let n = engine.n_cells();
     engine.monitor.begin("Comparing all pairs of cells", n as u64 * n.saturating_sub(1) as u64 / 2);
     let nearest = engine.pairwise.nearest(count, None, &engine.monitor)?;
-    let list = |cell| nearest.of(cell).map(|(cell, separation)| Neighbor { cell, separation }).collect();
+    let list =
+        |cell| nearest.of(cell).map(|(cell, separation)| Neighbor { cell, separation }).collect();
     Ok(((0..n as u32).collect(), (0..n).into_par_iter().map(list).collect()))
 }
 
@@ -123,7 +131,8 @@ fn too_short(
     let is_short = |&cell: &u32| {
         let list = &lists[cell as usize];
         let margin = 2.0 * rounding_of(engine, cell, list);
-        list.len() + 1 < lists.len() && list.last().is_some_and(|it| it.separation - margin <= reach(list))
+        list.len() + 1 < lists.len()
+            && list.last().is_some_and(|it| it.separation - margin <= reach(list))
     };
     (0..lists.len() as u32).into_par_iter().filter(is_short).collect()
 }
@@ -146,10 +155,12 @@ fn rows_within(
     let block = engine.pairwise.block(cells, &all, &engine.monitor.uncounted())?;
     let thin = |(row, &own): (usize, &u32)| {
         let entries = (0..).zip(block.row(row)).filter(|&(cell, _)| cell != own);
-        let mut list: Vec<_> = entries.map(|(cell, &separation)| Neighbor { cell, separation }).collect();
+        let mut list: Vec<_> =
+            entries.map(|(cell, &separation)| Neighbor { cell, separation }).collect();
         let error = rounding_of(engine, own, &list);
         let kth = list.select_nth_unstable_by_key(k - 1, Neighbor::rank).1.separation + error;
-        let distinct = list.iter().map(|it| it.separation).filter(|&it| it > error).reduce(f64::min);
+        let distinct =
+            list.iter().map(|it| it.separation).filter(|&it| it > error).reduce(f64::min);
         let limit = reach(kth, distinct.unwrap_or(kth) + error).max(kth) + error;
         list.retain(|it| it.separation <= limit);
         list.shrink_to_fit();

@@ -11,9 +11,10 @@ const TOLERANCE: f64 = 8e-4;
 impl Kernel {
     /// A cell's outer bandwidth, from its neighbours in order. It is 0 if all are duplicates.
     pub(super) fn bandwidth_of(&self, neighbors: &[Neighbor]) -> f64 {
-        let from_kth = neighbors.iter().skip(self.neighbors.min(neighbors.len()).saturating_sub(1));
+        let from_kth =
+            neighbors.iter().skip(self.settings.neighbors.min(neighbors.len()).saturating_sub(1));
         let adaptive = || from_kth.map(|it| it.separation).find(|&it| it > 0.0).unwrap_or(0.0);
-        self.outer_bandwidth.unwrap_or_else(adaptive)
+        self.settings.outer_bandwidth.unwrap_or_else(adaptive)
     }
 
     /// Recomputes the separations whose rounding could show in an affinity.
@@ -27,12 +28,14 @@ impl Kernel {
         repair(engine, cells, lists, |list, error| {
             let bandwidth = self.bandwidth_of(list);
             let of_bandwidth = metric.relative_error(bandwidth, error);
-            let in_doubt = move |separation| of_bandwidth + metric.relative_error(separation, error);
+            let in_doubt =
+                move |separation| of_bandwidth + metric.relative_error(separation, error);
             // An affinity K moves by at most √K (1 - K), or 0.39, times the relative error of D / ρ.
             let is_safe = list.first().is_none_or(|it| 0.39 * in_doubt(it.separation) <= TOLERANCE);
             move |_, separation| {
                 !is_safe && {
-                    let (doubt, affinity) = (in_doubt(separation), metric.affinity(separation, bandwidth));
+                    let (doubt, affinity) =
+                        (in_doubt(separation), metric.affinity(separation, bandwidth));
                     doubt > 0.1
                         || (separation - bandwidth).abs() <= 2.0 * error
                         || doubt * affinity.sqrt() * (1.0 - affinity) > TOLERANCE
