@@ -1,0 +1,53 @@
+//! Reads single-cell expression data, and writes results where scanpy finds them.
+//!
+//! [`read`] takes an h5ad, a 10x Genomics folder or `.h5` file, or a CSV or TSV table, and decides
+//! by content which it is. [`Output`] writes an h5ad that holds the input and your [`Annotations`];
+//! [`TableWriter`] writes tables. No system library is needed.
+//!
+//! ```
+//! use qdiff_io::{Annotations, Base, Column, Output, ReadSettings, Scale, read};
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("result.h5ad");
+//!
+//! let input = read("tests/data/csr.h5ad", &ReadSettings::default())?;
+//! assert_eq!((input.matrix.n_cells(), input.scale), (6, Scale::Counts));
+//!
+//! let output = Output::create(&path)?;
+//! let detected = input.matrix.rows().map(|cell| cell.len() as i64).collect();
+//! let mut results = Annotations::default();
+//! results.obs("n_genes", Column::Integer(detected));
+//! output.write_h5ad(Base::Input(&input.metadata), &results)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod allocate;
+mod annotations;
+mod column;
+mod compressed;
+mod dataset;
+mod error;
+mod h5ad;
+mod hdf5;
+mod metadata;
+mod note;
+mod output;
+mod read;
+mod scale;
+mod settings;
+mod source;
+mod sparse;
+mod table;
+mod value;
+
+pub use annotations::Annotations;
+pub use column::Column;
+pub use dataset::Dataset;
+pub use error::{Error, Result};
+pub use metadata::Metadata;
+pub use note::Note;
+pub use output::{Base, Output};
+pub use read::read;
+pub use scale::Scale;
+pub use settings::{Orientation, ReadSettings};
+pub use table::{Field, TableWriter, write_matrix_table};
+pub use value::Value;

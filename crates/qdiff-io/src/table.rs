@@ -1,0 +1,6 @@
+//! Tables of delimited text.
+
+mod formula;
+mod write;
+
+pub use self::write::{Field, TableWriter, write_matrix_table};
