@@ -27,6 +27,12 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     items.try_reserve_exact(growth).map_err(|_| refused::<T>(growth))
 }
 
+pub(crate) fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
+    reserve(items, more.len())?;
+    items.extend_from_slice(more);
+    Ok(())
+}
+
 fn refused<T>(len: usize) -> Error {
     Error::Allocation { bytes: len.saturating_mul(size_of::<T>()) as u64 }
 }

@@ -144,6 +144,14 @@ impl Error {
         move |cause| Self::Io { path: path.into(), cause }
     }
 
+    /// As [`io`](Self::io), for text: an error that is not the system's comes from decompression.
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| match cause.raw_os_error() {
+            Some(_) => Self::io(path)(cause),
+            None => Self::malformed(path, format!("the file is truncated or damaged ({cause})")),
+        }
+    }
+
     pub(crate) fn unsupported(path: &Path, problem: impl Display) -> Self {
         Self::Unsupported { path: path.into(), problem: problem.to_string() }
     }

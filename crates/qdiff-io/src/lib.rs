@@ -26,6 +26,7 @@ mod column;
 mod compressed;
 mod dataset;
 mod error;
+mod format;
 mod h5ad;
 mod hdf5;
 mod metadata;
@@ -37,6 +38,8 @@ mod settings;
 mod source;
 mod sparse;
 mod table;
+mod tenx;
+mod text;
 mod value;
 
 pub use annotations::Annotations;

@@ -2,10 +2,70 @@ use std::path::Path;
 
 use qdiff_core::Matrix;
 
-use crate::{Dataset, Metadata, ReadSettings, Result, h5ad, hdf5, scale, source::Source};
+use crate::{
+    Dataset, Metadata, ReadSettings, Result,
+    error::require,
+    format::{self, Format},
+    h5ad, scale,
+    source::Source,
+    table, tenx,
+};
 
 /// The stage that every reader reports to its monitor.
 pub(crate) const STAGE: &str = "reading";
+
+/// Reads an expression matrix and its names. The format is told from the content, not the name.
+///
+/// | Input | What is read | Same as |
+/// |---|---|---|
+/// | h5ad, from anndata 0.5 on | `X`, a layer or `raw`; CSR, CSC or dense | `anndata.read_h5ad` |
+/// | 10x `.h5`, folder or `matrix.mtx` | the gene expression features | `scanpy.read_10x_h5`, `read_10x_mtx` |
+/// | CSV or TSV, gzip or not | either way round, as its names show | `pandas.read_csv` |
+///
+/// Whole numbers are taken for [counts](crate::Scale::Counts). Other values are taken for
+/// [logarithms](crate::Scale::Log) if they are not negative and come from an h5ad that has
+/// `uns/log1p`. Anything else needs [`ReadSettings::scale`].
+///
+/// Decompression runs in the current rayon pool. The matrix takes 8 bytes per non-zero value, and
+/// an h5ad needs little more while it is read.
+///
+/// # Errors
+/// If the input is missing, damaged, too large for memory or in another format; if it holds NaN or
+/// an infinity; or if its scale or orientation is neither evident nor stated.
+///
+/// ```
+/// use qdiff_io::{ReadSettings, Scale, read};
+///
+/// let raw = read("tests/data/processed.h5ad", &ReadSettings::default().layer("raw"))?;
+/// assert_eq!(raw.scale, Scale::Log);
+/// assert_eq!(raw.metadata.gene_names, ["CD3E", "MS4A1", "LYZ", "NKG7"]);
+///
+/// let counts = read("tests/data/10x", &ReadSettings::default())?;
+/// assert_eq!(counts.metadata.notes[0].to_string(), "left out 1 Antibody Capture feature");
+/// # Ok::<(), qdiff_io::Error>(())
+/// ```
+pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> {
+    read_path(path.as_ref(), settings)
+}
+
+fn read_path(path: &Path, settings: &ReadSettings) -> Result<Dataset> {
+    let format = format::detect(path)?;
+    if let (Format::TenxText | Format::Table, Some(layer)) = (&format, &settings.layer) {
+        require("layer", layer, &[])?;
+    }
+    let contents = match &format {
+        Format::H5ad(file) => h5ad::read(file, settings),
+        Format::TenxH5(file) => tenx::h5::read(file, settings),
+        Format::TenxText => tenx::folder::read(path, &settings.monitor),
+        Format::Table => table::read(path, settings),
+    }?;
+    let scale = scale::decide(path, &contents, settings.scale)?;
+    let Contents { matrix, mut metadata, .. } = contents;
+    metadata.notes.extend(metadata.duplicate_names());
+    let is_h5ad = matches!(format, Format::H5ad(_));
+    metadata.source = Some(Source::new(path, settings, is_h5ad, &metadata.cell_names)?);
+    Ok(Dataset { matrix, scale, metadata })
+}
 
 /// What a reader found, before the scale is decided.
 pub(crate) struct Contents {
@@ -16,16 +76,9 @@ pub(crate) struct Contents {
     pub(crate) other_layers: Vec<String>,
 }
 
-/// Reads an expression matrix and its names.
-///
-/// # Errors
-/// If the file cannot be read, or its scale is not evident.
-pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> {
-    let path = path.as_ref();
-    let contents = h5ad::read(&hdf5::File::open(path)?, settings)?;
-    let scale = scale::decide(path, &contents, settings.scale)?;
-    let Contents { matrix, mut metadata, .. } = contents;
-    metadata.notes.extend(metadata.duplicate_names());
-    metadata.source = Some(Source::new(path, settings, true, &metadata.cell_names)?);
-    Ok(Dataset { matrix, scale, metadata })
+impl Contents {
+    /// For a format that holds nothing but a matrix and its names.
+    pub(crate) fn new(matrix: Matrix, metadata: Metadata) -> Self {
+        Self { matrix, metadata, marked_as_log: false, other_layers: Vec::new() }
+    }
 }

@@ -24,22 +24,16 @@ impl SparseRows {
         Ok(Self { offsets, indices: allocate::zeros(len)?, values: allocate::zeros(len)? })
     }
 
-    pub(crate) fn reserve(&mut self, entries: usize) -> Result<()> {
-        allocate::reserve(&mut self.indices, entries)?;
-        allocate::reserve(&mut self.values, entries)
-    }
-
     /// Adds entries to the current row.
     pub(crate) fn extend(&mut self, (indices, values): (&[u32], &[f32])) -> Result<()> {
-        self.reserve(values.len())?;
-        self.indices.extend_from_slice(indices);
-        self.values.extend_from_slice(values);
-        Ok(())
+        allocate::append(&mut self.indices, indices)?;
+        allocate::append(&mut self.values, values)
     }
 
     /// Adds the values that are not zero to the current row, numbering them from `first`.
     pub(crate) fn extend_dense(&mut self, first: usize, dense: &[f32]) -> Result<()> {
-        self.reserve(dense.len())?;
+        allocate::reserve(&mut self.indices, dense.len())?;
+        allocate::reserve(&mut self.values, dense.len())?;
         let mut end = self.values.len();
         self.indices.resize(end + dense.len(), 0);
         self.values.resize(end + dense.len(), 0.0);
@@ -72,7 +66,7 @@ impl SparseRows {
 /// The memory that one stored value takes, with its index.
 pub(crate) const ENTRY_BYTES: usize = size_of::<u32>() + size_of::<f32>();
 
-fn offsets_of(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
+pub(crate) fn offsets_of(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
     let ends = lengths.into_iter().scan(0, |end, length| {
         *end += length;
         Some(*end)

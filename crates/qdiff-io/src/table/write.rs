@@ -1,6 +1,6 @@
-use std::io::{self, Write};
+use std::io::Write;
 
-use super::formula;
+use super::{formula, io_error};
 use crate::{Dataset, Error, Result};
 
 /// One value in a row of a table.
@@ -82,10 +82,7 @@ impl<W: Write> TableWriter<W> {
             };
             self.record.push_field(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
         }
-        self.csv.write_byte_record(&self.record).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(cause) => Error::Write(cause),
-            other => Error::Write(io::Error::other(format!("{other:?}"))),
-        })
+        self.csv.write_byte_record(&self.record).map_err(|error| Error::Write(io_error(error)))
     }
 
     /// Flushes the table and hands back the writer.
