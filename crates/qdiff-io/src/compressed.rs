@@ -12,10 +12,10 @@ use crate::{
     sparse::{ENTRY_BYTES, SparseRows},
 };
 
-/// The entries held at a time while columns are turned into rows.
+/// The fewest entries held at a time while columns are turned into rows.
 const BATCH: usize = 1 << 22;
 /// The rows that one task fills: few enough that the end of each stays in the cache.
-const TILE: usize = 1 << 10;
+const TILE: usize = 1 << 8;
 
 /// A stored sparse matrix whose offsets have been read and checked. Its lines are rows or columns.
 pub(crate) struct Compressed<'a> {
@@ -114,11 +114,12 @@ impl<'a> Compressed<'a> {
         Ok(lengths)
     }
 
-    /// Runs of whole columns with about [`BATCH`] entries each.
+    /// Runs of whole columns. Each run visits every row, so there are only a few.
     fn batches(&self) -> impl Iterator<Item = Range<usize>> {
+        let entries = BATCH.max(self.values.len() / 16);
         let (mut start, n_columns) = (0, self.offsets.len() - 1);
         std::iter::from_fn(move || {
-            let limit = self.offsets[start] + BATCH;
+            let limit = self.offsets[start] + entries;
             let end = self.offsets.partition_point(|&offset| offset < limit).min(n_columns);
             (start < end).then(|| std::mem::replace(&mut start, end)..end)
         })

@@ -2,7 +2,7 @@
 
 use std::{fs, io::Read, path::Path};
 
-use crate::{Error, Result, hdf5, tenx, text};
+use crate::{Error, Result, error::list, hdf5, tenx, text};
 
 pub(crate) enum Format {
     H5ad(hdf5::File),
@@ -80,7 +80,7 @@ fn detect_hdf5(file: hdf5::File) -> Result<Format> {
     } else if !tenx::h5::matrix_groups(&file)?.is_empty() {
         return Ok(Format::TenxH5(file));
     } else {
-        format!("this HDF5 file holds {}; {EXPECTED}", crate::error::list(&file.members("")?))
+        format!("this HDF5 file holds {}; {EXPECTED}", list(&file.members("")?))
     };
     Err(Error::unsupported(file.path(), problem))
 }

@@ -1,4 +1,4 @@
-use std::{fmt, path::Path};
+use std::{fmt, ops::BitOr, path::Path};
 
 use qdiff_core::Matrix;
 use rayon::prelude::*;
@@ -31,17 +31,17 @@ pub(crate) fn decide(path: &Path, contents: &Contents, stated: Option<Scale>) ->
     if stated == Some(Scale::Log) {
         return Ok(Scale::Log);
     }
-    let survey = Survey::of(&contents.matrix);
-    let reason = if survey.negative {
+    let seen = survey(&contents.matrix);
+    let reason = if seen & NEGATIVE != 0 {
         if stated.is_some() {
             return Err(negative_count(path, contents));
         }
         "some values are negative, as after z-scoring, so they are neither counts nor log(1 + x)"
-    } else if stated.is_some() || !survey.fractional {
+    } else if stated.is_some() || seen & FRACTIONAL == 0 {
         return Ok(Scale::Counts);
     } else if !contents.marked_as_log {
         "the values are not whole numbers, and nothing marks them as log-normalised"
-    } else if survey.large {
+    } else if seen & LARGE != 0 {
         "the file is marked as log-normalised, but these values are too large for logarithms"
     } else {
         return Ok(Scale::Log);
@@ -57,38 +57,20 @@ fn negative_count(path: &Path, contents: &Contents) -> Error {
     contents.metadata.explain(path, qdiff_core::Error::Value { cell, gene, value, expected })
 }
 
-/// Which kinds of value a matrix holds at least one of.
-#[derive(Clone, Copy, Default)]
-struct Survey {
-    negative: bool,
-    fractional: bool,
-    large: bool,
-}
+const NEGATIVE: u32 = 1;
+const FRACTIONAL: u32 = 2;
+const LARGE: u32 = 4;
 
-impl Survey {
-    fn of(matrix: &Matrix) -> Self {
-        let survey = |values: &[f32]| {
-            values.iter().map(|&value| Self::of_value(value)).fold(Self::default(), Self::or)
-        };
-        matrix.values().par_chunks(1 << 16).map(survey).reduce(Self::default, Self::or)
-    }
-
-    fn of_value(value: f32) -> Self {
-        // From 2^23 on every f32 is whole, so adding it rounds. Unlike `fract`, this becomes
-        // vector code on every processor.
-        const WHOLE_FROM: f32 = 8_388_608.0;
-        Self {
-            negative: value < 0.0,
-            fractional: (value < WHOLE_FROM) & (value + WHOLE_FROM - WHOLE_FROM != value),
-            large: value > LARGEST_LOG,
-        }
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self {
-            negative: self.negative | other.negative,
-            fractional: self.fractional | other.fractional,
-            large: self.large | other.large,
-        }
-    }
+/// The kinds of value that a matrix holds at least one of, as bits, which keeps this vector code.
+fn survey(matrix: &Matrix) -> u32 {
+    // From 2^23 on every f32 is whole, so adding it rounds. `fract` would be a call per value.
+    const WHOLE_FROM: f32 = 8_388_608.0;
+    let kinds = |&value: &f32| {
+        let is_fractional = (value < WHOLE_FROM) & (value + WHOLE_FROM - WHOLE_FROM != value);
+        (NEGATIVE * u32::from(value < 0.0))
+            | (FRACTIONAL * u32::from(is_fractional))
+            | (LARGE * u32::from(value > LARGEST_LOG))
+    };
+    let chunks = matrix.values().par_chunks(1 << 16);
+    chunks.map(|chunk| chunk.iter().map(kinds).fold(0, u32::bitor)).reduce(|| 0, u32::bitor)
 }

@@ -34,16 +34,17 @@ impl SparseRows {
     pub(crate) fn extend_dense(&mut self, first: usize, dense: &[f32]) -> Result<()> {
         allocate::reserve(&mut self.indices, dense.len())?;
         allocate::reserve(&mut self.values, dense.len())?;
-        let mut end = self.values.len();
-        self.indices.resize(end + dense.len(), 0);
-        self.values.resize(end + dense.len(), 0.0);
-        // Zeros are stored and then overwritten: a branch on them would be unpredictable.
-        for (index, &value) in (first..).zip(dense) {
-            (self.indices[end], self.values[end]) = (index as u32, value);
-            end += usize::from(value != 0.0);
+        // A branch on each value would be unpredictable, so the non-zeros are found from a mask.
+        for (first, group) in (first..).step_by(32).zip(dense.chunks(32)) {
+            let bits = group.iter().enumerate().map(|(at, &value)| u32::from(value != 0.0) << at);
+            let mut mask = bits.fold(0, |mask, bit| mask | bit);
+            while mask != 0 {
+                let at = mask.trailing_zeros() as usize;
+                self.indices.push((first + at) as u32);
+                self.values.push(group[at]);
+                mask &= mask - 1;
+            }
         }
-        self.indices.truncate(end);
-        self.values.truncate(end);
         Ok(())
     }
 

@@ -14,9 +14,9 @@ use qdiff_core::Matrix;
 pub use self::write::{Field, TableWriter, write_matrix_table};
 use self::{layout::Layout, numbers::Numbers, records::Records};
 use crate::{
-    Error, Metadata, Note, Orientation, ReadSettings, Result,
+    Error, Metadata, Note, Orientation, ReadSettings, Result, allocate,
     read::{Contents, STAGE},
-    sparse::SparseRows,
+    sparse::{ENTRY_BYTES, SparseRows},
     text::{self, quote},
 };
 
@@ -38,7 +38,7 @@ pub(crate) fn read(path: &Path, settings: &ReadSettings) -> Result<Contents> {
             Matrix::from_csr(width, offsets, indices, values),
         ),
         Orientation::Columns => {
-            crate::allocate::ensure(values.len(), crate::sparse::ENTRY_BYTES)?;
+            allocate::ensure(values.len(), ENTRY_BYTES)?;
             (
                 Metadata::new(layout.columns, names),
                 Matrix::from_csc(width, offsets, indices, values),
@@ -68,11 +68,8 @@ fn read_rows(
         records.next()?;
     }
     while let Some(record) = records.next()? {
-        let name = record.name(path, 0)?;
+        let name = record.row_name(path)?;
         let refuse = |problem: String| Err(Error::line(path, record.line, problem));
-        if name.is_empty() {
-            return refuse("the first field is empty; expected a name".into());
-        }
         if record.len() < 1 + values.len() || record.width() > 1 + values.len() {
             let (found, expected) = (record.width() - 1, values.len());
             return refuse(format!(

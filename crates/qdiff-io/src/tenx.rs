@@ -6,7 +6,7 @@ mod mtx;
 
 use std::{collections::BTreeMap, path::Path};
 
-use crate::{Error, Metadata, Note, Result, read::Contents, sparse::SparseRows};
+use crate::{Error, Metadata, Note, Result, error::list, read::Contents, sparse::SparseRows};
 
 const GENE_EXPRESSION: &str = "Gene Expression";
 
@@ -37,7 +37,7 @@ fn assemble(
             *left_out.entry(kind.clone()).or_default() += 1;
         }
         if !(0..kinds.len()).any(is_gene) {
-            let kinds = crate::error::list(&Vec::from_iter(left_out.into_keys().take(5)));
+            let kinds = list(&Vec::from_iter(left_out.into_keys().take(5)));
             let problem = format!("no feature has the type {GENE_EXPRESSION}; found {kinds}");
             return Err(Error::unsupported(path, problem));
         }

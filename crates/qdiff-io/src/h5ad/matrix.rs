@@ -1,5 +1,7 @@
 //! Reading a stored matrix as sparse rows, whether it is CSR, CSC or dense.
 
+use std::ops::Range;
+
 use qdiff_core::Monitor;
 use rayon::prelude::*;
 
@@ -62,7 +64,7 @@ fn read_dense(
         (0..len).step_by(step).map(|start| start..len.min(start + step)).collect()
     };
     let (bands, strips) = (spans(n_rows, block[0]), spans(n_columns, block[1]));
-    let read_block = |band: &std::ops::Range<usize>, strip: &std::ops::Range<usize>| {
+    let read_block = |band: &Range<usize>, strip: &Range<usize>| {
         let mut dense = allocate::zeros(band.len() * strip.len())?;
         array.read_block(&[band.clone(), strip.clone()], &mut dense)?;
         let mut block = SparseRows::new();

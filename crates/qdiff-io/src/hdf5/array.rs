@@ -184,6 +184,11 @@ impl<'a> Array<'a> {
         // The library reads a scalar only whole, not as a box without axes.
         let outcome = match (element, ranges.is_empty()) {
             (_, false) if is_direct => {
+                if handle.is_chunked() {
+                    // Decompression reads ahead of itself, and a fresh page that is first read
+                    // and then written is mapped twice.
+                    out.fill(T::zeroed());
+                }
                 handle.read_slice_into::<u32>(bytemuck::cast_slice_mut(out), &starts, &counts)
             }
             (Element::Float, false) => {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, io::BufRead, path::Path};
 use super::{
     numbers::is_number,
     orientation,
-    records::{Dialect, Record, Records},
+    records::{Dialect, Record, Records, is_total},
 };
 use crate::{Error, Result, text};
 
@@ -37,23 +37,26 @@ impl Layout {
         };
         let Split { dialect, records, width, .. } = best_split(path)?.ok_or_else(no_table)?;
 
-        // R leaves out the corner, and so the header may be one field short.
-        let is_header = |record: &Record| {
+        // R leaves out the corner, and so the header may be one field short. It is longer than
+        // the lines below if they end in missing values, which reading them will point out.
+        let is_header = |at: usize| {
+            let (record, next) = (&records[at], records.get(at + 1));
             let filled = record.fields().filter(|field| !field.is_empty()).count();
-            (width - 1..=width).contains(&record.width()) && 2 * filled + 1 >= width
+            let longest = next.map_or(width, |next| next.len().max(width));
+            (width - 1..=longest).contains(&record.width())
+                && 2 * filled + 1 >= width
+                && !next.is_some_and(|next| is_title(record, next, width))
         };
-        let titles = (0..records.len())
-            .find(|&at| is_header(&records[at]) && !is_title(&records[at..], width))
-            .ok_or_else(no_table)?;
+        let titles = (0..records.len()).find(|&at| is_header(at)).ok_or_else(no_table)?;
         let (header, rows) = (&records[titles], &records[titles + 1..]);
         if rows.is_empty() {
             return Err(no_table());
         }
         let columns = (0..header.width()).map(|at| header.name(path, at));
         let mut columns = columns.collect::<Result<Vec<_>>>()?;
-        let has_corner = columns.len() == width;
+        let has_corner = columns.len() >= width;
         let corner = if has_corner { columns.remove(0) } else { String::new() };
-        let first_rows = rows.iter().map(|row| row.name(path, 0)).collect::<Result<_>>()?;
+        let first_rows = rows.iter().map(|row| row.row_name(path)).collect::<Result<_>>()?;
         let layout = Self { dialect, titles, corner, columns, first_rows };
         match layout.doubt(has_corner) {
             Some(problem) => Err(Error::line(path, header.line, problem)),
@@ -68,6 +71,8 @@ impl Layout {
         if let Some(at) = self.columns.iter().position(String::is_empty) {
             let field = at + 1 + usize::from(has_corner);
             Some(format!("field {field} of the header is empty; expected a name for each column"))
+        } else if let Some(total) = self.columns.last().filter(|name| is_total(name)) {
+            Some(format!("the column {total:?} is neither a cell nor a gene; remove it"))
         } else if !has_corner && orientation::is_label(&self.columns[0]) {
             let (names, fields) = (self.columns.len(), self.columns.len() + 1);
             Some(format!("the header has {names} fields, but the lines below have {fields}"))
@@ -89,11 +94,10 @@ impl Layout {
     }
 }
 
-/// Whether the first record is a title that happens to be one field short of the header below it.
-fn is_title(records: &[Record], width: usize) -> bool {
-    let [first, next, ..] = records else { return false };
+/// Whether a record is a title that happens to be one field short of the header below it.
+fn is_title(record: &Record, next: &Record, width: usize) -> bool {
     let is_text = |field: &[u8]| !is_number(field) && !matches!(field, b"" | b"NA");
-    first.width() < width && next.width() == width && next.fields().skip(1).all(is_text)
+    record.width() < width && next.width() == width && next.fields().skip(1).all(is_text)
 }
 
 /// The sample, split at one delimiter.

@@ -41,6 +41,21 @@ impl Record {
     pub(super) fn name(&self, path: &Path, at: usize) -> Result<String> {
         Ok(formula::unescape(text::name(path, self.line, &self.fields[at])?).into())
     }
+
+    /// The name in the first field of a line of values.
+    pub(super) fn row_name(&self, path: &Path) -> Result<String> {
+        let problem = match self.name(path, 0)? {
+            name if name.is_empty() => "the first field is empty; expected a name".into(),
+            name if is_total(&name) => format!("{name:?} is neither a cell nor a gene; remove it"),
+            name => return Ok(name),
+        };
+        Err(Error::line(path, self.line, problem))
+    }
+}
+
+/// Whether this is what a spreadsheet calls a row or column of sums.
+pub(super) fn is_total(name: &str) -> bool {
+    ["total", "totals", "grand total"].iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 
 pub(super) struct Records<'a, R> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::{
     Error, Result, allocate,
     read::STAGE,
-    sparse::SparseRows,
+    sparse::{SparseRows, offsets_of},
     text::{self, parse_digits, parse_number, quote},
 };
 
@@ -191,7 +191,7 @@ impl Entries {
             lengths[cell as usize] += len as usize;
         }
         if self.runs.is_sorted_by_key(|&(cell, _)| cell) {
-            let offsets = crate::sparse::offsets_of(lengths);
+            let offsets = offsets_of(lengths);
             return Ok(SparseRows { offsets, indices: self.features, values: self.values });
         }
         let mut rows = SparseRows::with_lengths(lengths)?;

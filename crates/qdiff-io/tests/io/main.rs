@@ -1,0 +1,11 @@
+//! Tests through the public API. The files in `tests/data` come from `make_data.py`.
+
+mod damage;
+mod formats;
+mod h5ad_reading;
+mod h5ad_writing;
+mod output;
+mod real_data;
+mod support;
+mod tables;
+mod tenx;
