@@ -66,7 +66,7 @@ fn survey(matrix: &Matrix) -> u32 {
     // From 2^23 on every f32 is whole, so adding it rounds. `fract` would be a call per value.
     const WHOLE_FROM: f32 = 8_388_608.0;
     let kinds = |&value: &f32| {
-        let is_fractional = (value < WHOLE_FROM) & (value + WHOLE_FROM - WHOLE_FROM != value);
+        let is_fractional = value < WHOLE_FROM && value + WHOLE_FROM - WHOLE_FROM != value;
         (NEGATIVE * u32::from(value < 0.0))
             | (FRACTIONAL * u32::from(is_fractional))
             | (LARGE * u32::from(value > LARGEST_LOG))

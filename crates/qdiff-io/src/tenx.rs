@@ -37,7 +37,7 @@ fn assemble(
             *left_out.entry(kind.clone()).or_default() += 1;
         }
         if !(0..kinds.len()).any(is_gene) {
-            let kinds = list(&Vec::from_iter(left_out.into_keys().take(5)));
+            let kinds = list(&left_out.into_keys().take(5).collect::<Vec<_>>());
             let problem = format!("no feature has the type {GENE_EXPRESSION}; found {kinds}");
             return Err(Error::unsupported(path, problem));
         }

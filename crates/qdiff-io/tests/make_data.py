@@ -6,7 +6,7 @@ Each holds COUNTS, as do the Rust tests. Run it with anndata 0.12: python make_d
 import gzip
 from pathlib import Path
 
-import anndata as ad
+import anndata as ad  # type: ignore[import-untyped]
 import h5py  # type: ignore[import-untyped]
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]

@@ -122,8 +122,10 @@ pub(super) fn write_csr(
     // Wide offsets would make SciPy widen the indices too, so they are narrow where they can be.
     let (name, shape) = (format!("{name}/indptr"), [offsets.len()]);
     if i32::try_from(values.len()).is_ok() {
-        file.write_numbers(&name, &shape, &Vec::from_iter(offsets.iter().map(|&it| it as i32)))
+        let narrow: Vec<_> = offsets.iter().map(|&offset| offset as i32).collect();
+        file.write_numbers(&name, &shape, &narrow)
     } else {
-        file.write_numbers(&name, &shape, &Vec::from_iter(offsets.iter().map(|&it| it as i64)))
+        let wide: Vec<_> = offsets.iter().map(|&offset| offset as i64).collect();
+        file.write_numbers(&name, &shape, &wide)
     }
 }

@@ -70,7 +70,7 @@ macro_rules! index {
                 value.try_into().unwrap_or(Self::MAX)
             }
             fn from_float(value: f64) -> Self {
-                if value as Self as f64 == value { value as Self } else { Self::MAX }
+                if value.fract() == 0.0 { Self::from_integer(value as i64) } else { Self::MAX }
             }
         }
     };

@@ -116,7 +116,7 @@ fn best_split(path: &Path) -> Result<Option<Split>> {
     let mut best: Option<Split> = None;
     for delimiter in DELIMITERS {
         let split = Split::new(path, &sample, Dialect { delimiter, newline })?;
-        if split.fit > best.as_ref().map_or(0.0, |best| best.fit) {
+        if split.fit > 0.0 && best.as_ref().is_none_or(|best| split.merit() > best.merit()) {
             best = Some(split);
         }
     }
@@ -142,6 +142,13 @@ impl Split {
         let (width, vote) =
             votes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         Ok(Self { dialect, fit: vote / records.len().max(1) as f64, records, width })
+    }
+
+    /// A header that starts with a word such as `cell` settles it, whatever the names contain.
+    fn merit(&self) -> (bool, f64) {
+        let is_label = |field| str::from_utf8(field).is_ok_and(orientation::is_label);
+        let mut whole = self.records.iter().filter(|record| record.width() == self.width);
+        (whole.next().and_then(|header| header.fields().next()).is_some_and(is_label), self.fit)
     }
 }
 

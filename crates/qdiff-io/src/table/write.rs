@@ -54,7 +54,8 @@ impl<W: Write> TableWriter<W> {
             .buffer_capacity(1 << 18)
             .from_writer(writer);
         let mut table = Self { csv, record: csv::ByteRecord::new(), width: header.len() };
-        table.row(&Vec::from_iter(header.iter().map(|name| Field::Text(name.as_ref()))))?;
+        let names: Vec<_> = header.iter().map(|name| Field::Text(name.as_ref())).collect();
+        table.row(&names)?;
         Ok(table)
     }
 

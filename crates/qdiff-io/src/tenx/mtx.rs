@@ -96,7 +96,7 @@ impl Header {
         let banner = next_line()?.1;
         let kind = banner.to_ascii_lowercase();
         let [b"%%matrixmarket", b"matrix", b"coordinate", b"integer" | b"real", b"general"] =
-            Vec::from_iter(words(&kind))[..]
+            words(&kind).collect::<Vec<_>>()[..]
         else {
             let expected = "%%MatrixMarket matrix coordinate integer|real general";
             return Err(Error::line(path, 1, format!("{}; expected {expected}", quote(&banner))));
@@ -109,7 +109,7 @@ impl Header {
         };
         let refuse = |problem: String| Err(Error::line(path, number, problem));
         let [Some(rows), Some(columns), Some(len)] =
-            Vec::from_iter(words(&line).map(parse_digits))[..]
+            words(&line).map(parse_digits).collect::<Vec<_>>()[..]
         else {
             return refuse(format!("{}; expected the rows, columns and entries", quote(&line)));
         };
@@ -131,7 +131,7 @@ impl Header {
             lines += 1;
             match self.parse_entry(line) {
                 Some((row, column, value)) if self.cells_are_rows => {
-                    entries.push(row, column, value)
+                    entries.push(row, column, value);
                 }
                 Some((row, column, value)) => entries.push(column, row, value),
                 None if line.trim_ascii().is_empty() => {}
