@@ -31,10 +31,10 @@ fn assemble(
     let mut matrix = rows.into_matrix(path, &metadata)?;
 
     if let Some(kinds) = kinds {
-        let is_gene = |feature: usize| kinds[feature] == GENE_EXPRESSION;
+        let is_gene = |feature: usize| kinds[feature].eq_ignore_ascii_case(GENE_EXPRESSION);
         let mut left_out = BTreeMap::new();
-        for kind in kinds.iter().filter(|&kind| kind != GENE_EXPRESSION) {
-            *left_out.entry(kind.clone()).or_default() += 1;
+        for feature in (0..kinds.len()).filter(|&feature| !is_gene(feature)) {
+            *left_out.entry(kinds[feature].clone()).or_default() += 1;
         }
         if !(0..kinds.len()).any(is_gene) {
             let kinds = list(&left_out.into_keys().take(5).collect::<Vec<_>>());

@@ -39,9 +39,9 @@ pub(crate) fn name<'a>(path: &Path, line: u64, bytes: &'a [u8]) -> Result<&'a st
 /// The start of some text, for a message.
 pub(crate) fn quote(bytes: &[u8]) -> String {
     const LONGEST: usize = 60;
-    let bytes = bytes.trim_ascii();
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
-    format!("{text:?}{}", if bytes.len() > LONGEST { "..." } else { "" })
+    let text = String::from_utf8_lossy(bytes.trim_ascii());
+    let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST));
+    format!("{start:?}{}", if rest.is_empty() { "" } else { "..." })
 }
 
 /// A number made of digits alone, as nearly all in a file of counts are.

@@ -72,6 +72,16 @@ fn read_features(path: &Path) -> Result<Features> {
         let problem = format!("{} fields; expected {width}, as on the first line", fields.len());
         return Err(Error::line(path, *line, problem));
     }
+    if let Some((line, _)) = lines.first()
+        && width == 1
+        && lines.iter().all(|(_, fields)| fields[0].contains([',', ';']))
+    {
+        return Err(Error::line(
+            path,
+            *line,
+            "expected tabs between the fields, as 10x writes them",
+        ));
+    }
     let column = |at: usize| lines.iter().map(|(_, fields)| fields[at].clone()).collect();
     Ok(Features {
         names: column(usize::from(width > 1)),

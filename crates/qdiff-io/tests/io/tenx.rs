@@ -58,6 +58,7 @@ fn features_have_one_two_or_three_columns() {
         assert_eq!(metadata.notes[0].to_string(), "kept 1 gene with a repeated name (A)");
     }
     assert_refused(read_folder(&matrix, "a\tA\nB\nc\tC\n"), "genes.tsv, line 2: 1 fields");
+    assert_refused(read_folder(&matrix, "a,A\nb,B\nc,C\n"), "line 1: expected tabs");
     assert_refused(read_folder(&matrix, &"a\tA\tPeaks\n".repeat(3)), "found Peaks");
 }
 
