@@ -36,7 +36,7 @@ mod engine;
 #[cfg(feature = "kernel")]
 mod kernel;
 #[cfg(feature = "kernel")]
-mod linalg;
+pub mod linalg;
 #[cfg(feature = "kernel")]
 mod metric;
 #[cfg(feature = "kernel")]

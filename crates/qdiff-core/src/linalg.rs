@@ -1,4 +1,4 @@
-//! The dense linear algebra that the kernel needs. Results do not depend on the number of threads.
+//! Linear algebra that several methods share. Results do not depend on the number of threads.
 
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2, Axis, linalg::general_mat_mul, s};
@@ -15,8 +15,48 @@ const OVERSAMPLING: usize = 10;
 
 const ITERATIONS: usize = 5;
 
+/// A matrix that is known only by its products, so that it may be sparse or implicit.
+pub trait Operator {
+    /// The number of rows.
+    fn n_rows(&self) -> usize;
+
+    /// The matrix times `columns`.
+    fn apply(&self, columns: ArrayView2<'_, f32>) -> Array2<f32>;
+
+    /// The transposed matrix times `columns`.
+    fn apply_transposed(&self, columns: ArrayView2<'_, f32>) -> Array2<f32>;
+}
+
+impl Operator for ArrayView2<'_, f32> {
+    fn n_rows(&self) -> usize {
+        self.nrows()
+    }
+
+    fn apply(&self, columns: ArrayView2<'_, f32>) -> Array2<f32> {
+        product(self.view(), columns)
+    }
+
+    fn apply_transposed(&self, columns: ArrayView2<'_, f32>) -> Array2<f32> {
+        product(self.t(), columns)
+    }
+}
+
+/// The leading part of a singular value decomposition.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Svd {
+    /// The singular values, descending.
+    pub values: Array1<f32>,
+    /// The right singular vectors, as columns. The matrix times these is the left ones times the
+    /// values.
+    pub right: Array2<f32>,
+}
+
 /// The matrix product, in parallel.
-pub(crate) fn product(a: ArrayView2<'_, f32>, b: ArrayView2<'_, f32>) -> Array2<f32> {
+///
+/// # Panics
+/// If the shapes do not match, as ndarray's `dot` does.
+pub fn product(a: ArrayView2<'_, f32>, b: ArrayView2<'_, f32>) -> Array2<f32> {
     let mut result = Array2::zeros((a.nrows(), b.ncols()));
     let bands = a.axis_chunks_iter(Axis(0), BAND).zip(result.axis_chunks_iter_mut(Axis(0), BAND));
     let bands: Vec<_> = bands.collect();
@@ -24,24 +64,31 @@ pub(crate) fn product(a: ArrayView2<'_, f32>, b: ArrayView2<'_, f32>) -> Array2<
     result
 }
 
-/// Up to `rank` of the largest singular values, descending, and their right vectors as columns.
+/// Up to `rank` of the largest singular values, and their vectors.
 ///
 /// Block power iteration finds repeated values as readily as others. Values that are lost in
 /// rounding are left out.
-pub(crate) fn truncated_svd(
-    matrix: ArrayView2<'_, f32>,
-    rank: usize,
-    random: &mut Generator,
-) -> (Array1<f32>, Array2<f32>) {
-    let shape = (matrix.nrows(), rank + OVERSAMPLING);
+///
+/// ```
+/// use ndarray::array;
+/// use qdiff_core::{linalg::truncated_svd, random::generator};
+///
+/// let svd = truncated_svd(&array![[3.0, 0.0], [4.0, 0.0]].view(), 2, &mut generator(0, 0));
+/// assert!(svd.values.len() == 1 && (svd.values[0] - 5.0).abs() < 1e-5);
+/// ```
+pub fn truncated_svd(matrix: &impl Operator, rank: usize, random: &mut Generator) -> Svd {
+    let shape = (matrix.n_rows(), rank + OVERSAMPLING);
     let mut left = Array2::from_shape_simple_fn(shape, || random.random_range(-1.0..1.0));
     for _ in 0..ITERATIONS {
-        let right = orthogonalize(&product(matrix.t(), left.view())).1;
-        left = orthogonalize(&product(matrix, right.view())).1;
+        let right = orthogonalize(&matrix.apply_transposed(left.view())).1;
+        left = orthogonalize(&matrix.apply(right.view())).1;
     }
-    let (values, right) = orthogonalize(&product(matrix.t(), left.view()));
+    let (values, right) = orthogonalize(&matrix.apply_transposed(left.view()));
     let rank = rank.min(values.len());
-    (values.slice(s![..rank]).to_owned(), right.slice(s![.., ..rank]).to_owned())
+    Svd {
+        values: values.slice(s![..rank]).to_owned(),
+        right: right.slice(s![.., ..rank]).to_owned(),
+    }
 }
 
 /// The singular values and left vectors of a tall matrix, through its Gram matrix.

@@ -10,7 +10,7 @@ use super::directions::Directions;
 use crate::{
     Result,
     engine::Engine,
-    linalg::{product, truncated_svd},
+    linalg::{Svd, product, truncated_svd},
     memory,
     random::{Generator, sample},
 };
@@ -71,10 +71,10 @@ impl Components {
         // A cell is no guide to its own place: its separation from itself lacks the noise.
         this.clear_own_entries(&fitted, &mut block);
 
-        let (values, vectors) = truncated_svd(block.view(), DIMENSIONS, random);
+        let Svd { values, right } = truncated_svd(&block.view(), DIMENSIONS, random);
         // Scaled so that squared distances between coordinates estimate separations.
         let scale = (fitted.len() as f32 / m as f32).sqrt() / 2.0;
-        this.axes = vectors * values.mapv(|value| (scale / value).sqrt());
+        this.axes = right * values.mapv(|value| (scale / value).sqrt());
         let noise = values.get(DIMENSIONS - 1).map_or(0.0, |last| DISCOUNTED_NOISE * last);
         this.emphasis = values.mapv(|value| (1.0 - noise / value).sqrt());
 
