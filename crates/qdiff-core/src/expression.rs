@@ -51,7 +51,8 @@ impl Expression {
             Normalization::Total(total) => check_positive("the normalisation total", total)?,
             Normalization::MedianTotal => {
                 let filled = counts.par_rows().filter(|row| !row.is_empty());
-                quantile(&mut filled.map(|row| row.total()).collect::<Vec<_>>(), 0.5).unwrap_or(1.0)
+                quantile(&mut filled.map(super::matrix::Row::total).collect::<Vec<_>>(), 0.5)
+                    .unwrap_or(1.0)
             }
         };
         counts.transform_rows(|values| log_normalize(values, total));

@@ -77,7 +77,7 @@ fn for_each_lane(xs: &[f32], ys: &[f32], scale: f64, mut step: impl FnMut(usize,
 fn squares(xs: &[f32], ys: &[f32], scale: f64) -> f64 {
     let mut sums = [0.0; LANES];
     for_each_lane(xs, ys, scale, |lane, difference, y| {
-        sums[lane] += difference * difference - y * y
+        sums[lane] += difference * difference - y * y;
     });
     sums.iter().sum()
 }

@@ -133,7 +133,7 @@ impl Components {
             let scale = self.unit.recip();
             ndarray::Zip::from(&mut centered).and(separations).and(&self.means).for_each(
                 |centered, &separation, &expected| {
-                    *centered = ((separation - mean) * scale) as f32 - expected
+                    *centered = ((separation - mean) * scale) as f32 - expected;
                 },
             );
             if let Some(own) = own {

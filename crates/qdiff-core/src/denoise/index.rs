@@ -48,7 +48,7 @@ impl Index {
 
     /// The indexed cells, shelf after shelf. Queries in this order find their data in the cache.
     pub(super) fn order(&self) -> Vec<u32> {
-        self.shelves.iter().flat_map(|shelf| shelf.ids()).copied().collect()
+        self.shelves.iter().flat_map(super::directions::Shelf::ids).copied().collect()
     }
 
     /// For each of `chosen` among `queries`, the `count` nearest cells, nearest first, one list
