@@ -11,13 +11,14 @@
 mod exact;
 mod fold;
 mod instructions;
+mod plan;
 mod prepared;
 mod select;
 mod stream;
 mod sweep;
 
 pub use self::instructions::InstructionSet;
-use self::prepared::Prepared;
+use self::{plan::Plan, prepared::Prepared};
 use crate::{Backend, Cells, Error, Metric, Pairwise, Result};
 
 /// The [`Backend`] that runs on the processor, in the caller's rayon pool.
@@ -64,6 +65,6 @@ impl Backend for Cpu {
     }
 
     fn prepare<'a>(&self, cells: &Cells<'a>, metric: Metric) -> Result<Box<dyn Pairwise + 'a>> {
-        Ok(Box::new(Prepared::new(cells, metric, self.level)?))
+        Ok(Box::new(Prepared::new(Plan::new(cells, metric, self.level)?)))
     }
 }

@@ -9,7 +9,6 @@ mod mapping;
 mod rank;
 
 use ndarray::Array2;
-use rayon::prelude::*;
 
 pub use self::mapping::{Mapping, Transferred};
 use self::{
@@ -30,6 +29,9 @@ const LANDMARKS: usize = 2048;
 
 /// The candidates that a cell gets for each neighbour that it keeps.
 const CANDIDATES_PER_NEIGHBOR: usize = 2;
+
+/// A cell is passed over once it is chosen this many times as often as the average.
+const MAX_CHOSEN_PER_NEIGHBOR: usize = 3;
 
 /// `Search::Auto` is exact if that takes no more steps than this, a fraction of a second.
 const NEGLIGIBLE_COST: f64 = 2e10;
@@ -63,13 +65,14 @@ pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
 
     let candidates = Candidates::measure(engine, (&places, components.unit), &order, found)?;
     let offsets = candidates.offsets(&order, k);
-    let mut query_of = vec![0; n];
-    for (query, &cell) in order.iter().enumerate() {
-        query_of[cell as usize] = query;
+    let chosen =
+        candidates.choose(k, &offsets, Some(MAX_CHOSEN_PER_NEIGHBOR * k), kernel.settings.q);
+    let mut rows = vec![Vec::new(); n];
+    for (&cell, row) in order.iter().zip(chosen) {
+        rows[cell as usize] = row;
     }
-    let best = |query| candidates.best(query, k, &offsets, kernel.settings.q);
 
-    let mut links = Links::new(query_of.into_par_iter().map(best).collect(), k);
+    let mut links = Links::new(rows, k);
     let landmarks = components.n_landmarks();
     links.landmark_search = recall.map(|recall| LandmarkSearch { landmarks, recall });
     links.coordinates = Some(places.corrected);

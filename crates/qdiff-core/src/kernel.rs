@@ -153,8 +153,7 @@ impl Kernel {
     /// If a setting is out of range or does not go with the method, the graph does not fit in
     /// memory, or the monitor cancels.
     pub fn graph(&self, expression: &Expression) -> Result<CellGraph> {
-        self.settings.validate()?;
-        self.settings.validate_for_method()?;
+        self.settings.check()?;
         let (cells, positions) = Cells::from(expression).filled();
         let mut scatters = scatters(&cells);
         let metric =

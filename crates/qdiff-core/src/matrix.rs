@@ -181,6 +181,22 @@ impl Matrix {
         Ok(Self { n_genes: self.n_genes, offsets, genes, values })
     }
 
+    /// A copy that holds the given genes, in the given order. A gene that is given twice goes to
+    /// its last place, and leaves the other empty.
+    ///
+    /// # Errors
+    /// If a gene is out of range.
+    pub fn select_genes(&self, genes: &[u32]) -> Result<Self> {
+        let mut places = vec![None; self.n_genes];
+        for (place, &gene) in genes.iter().enumerate() {
+            check_index("gene", gene as usize, self.n_genes)?;
+            places[gene as usize] = Some(place as u32);
+        }
+        let mut selected = self.clone();
+        selected.retain_entries(|gene, _| places[gene]);
+        Self::from_csr(genes.len(), selected.offsets, selected.genes, selected.values)
+    }
+
     /// Keeps the cells for which `keep` is true, in place.
     pub fn retain_cells(&mut self, keep: impl Fn(usize) -> bool) {
         let (mut offsets, mut kept) = (vec![0], 0);
@@ -222,7 +238,7 @@ impl Matrix {
         self.retain_entries(|gene, value| (value != 0.0).then_some(gene as u32));
     }
 
-    /// Keeps the entries to which `new_gene` gives a gene, which must preserve their order.
+    /// Keeps the entries to which `new_gene` gives a gene, without sorting them again.
     fn retain_entries(&mut self, new_gene: impl Fn(usize, f32) -> Option<u32>) {
         let (mut start, mut kept) = (0, 0);
         for end in &mut self.offsets[1..] {

@@ -10,7 +10,7 @@ const LANES: usize = 16;
 pub(super) struct Anchor {
     level: Level,
     scale: f64,
-    /// The most factors that a product can take, or `None` at `q = 1`.
+    /// The most factors that a product can take, or `None` for a sum of squares.
     run: Option<usize>,
     /// `y`, dense.
     values: Vec<f32>,

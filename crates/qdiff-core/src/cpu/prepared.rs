@@ -2,75 +2,30 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Simd;
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::{
-    exact::Anchor,
-    fold::HEADROOM_BITS,
+    plan::{Arithmetic, Plan},
     select::Selection,
-    stream::{BLOCK_GENES, Stream},
-    sweep::{Arithmetic, Plan, Scratch, Sink},
+    stream::Stream,
+    sweep::{Scratch, Sink},
 };
-use crate::{
-    Cells, Error, Metric, Monitor, Neighbors, Pairwise, Result, error::check_same, memory,
-};
+use crate::{Error, Monitor, Neighbors, Pairwise, Result, error::check_same, memory};
 
 /// The most cells streamed at once. Their copy is the only one made of the matrix.
 const STREAM_CELLS: usize = 1024;
 
-/// The largest scaled difference. Its square must fit in `f32`, with room to add many.
-const MAX_SPAN: f64 = 1e14;
-
-/// The genes summed apart at `q = 1`.
-const GAUSSIAN_RUN: usize = 64;
-
 pub(super) struct Prepared<'a> {
     plan: Plan<'a>,
-    metric: Metric,
-    /// The bits in the largest factor, or `None` at `q = 1`.
-    factor_bits: Option<f64>,
-    rounding: Vec<f64>,
     streams: Pool<Stream>,
     scratches: Pool<Scratch>,
 }
 
 impl<'a> Prepared<'a> {
-    pub(super) fn new(cells: &Cells<'a>, metric: Metric, level: Level) -> Result<Self> {
-        let (a, bandwidth, span) = (metric.q() - 1.0, metric.inner_bandwidth(), cells.span());
-        if span / bandwidth > MAX_SPAN || !bandwidth.recip().is_finite() {
-            let expected = "at least 1e-14 times the range of the values";
-            return Err(Error::Setting { name: "the inner bandwidth", value: bandwidth, expected });
-        }
-        let unit = if a == 0.0 { 1.0 } else { a.recip() };
-        let scale = unit.recip().sqrt() / bandwidth;
-        let factor_bits = (a > 0.0).then(|| (1.0 + (span * scale).powi(2)).log2());
-        let (arithmetic, run) = match factor_bits {
-            None => (Arithmetic::Gaussian, GAUSSIAN_RUN),
-            Some(bits) => {
-                let is_dense = 3 * cells.n_nonzero() > 2 * cells.n_cells() * cells.n_genes();
-                let run = ((HEADROOM_BITS / bits) as usize).min(BLOCK_GENES);
-                (if is_dense { Arithmetic::Dense } else { Arithmetic::Sparse }, run)
-            }
-        };
-
-        let anchor = || Anchor::new(level, cells.n_genes(), scale, factor_bits);
-        let rows = cells.rows().par_iter().with_min_len(256);
-        let bases: Vec<f64> = rows.map_init(anchor, |anchor, &row| anchor.base(row)).collect();
-        let rounding = cells.rows().iter().zip(&bases).map(|(row, &base)| {
-            f64::from(f32::EPSILON)
-                * unit
-                * rounding_steps(arithmetic, row.len(), base, cells.n_genes())
-        });
-        Ok(Self {
-            rounding: rounding.collect(),
-            plan: Plan { cells: cells.clone(), level, arithmetic, scale, unit, run, bases },
-            metric,
-            factor_bits,
-            streams: Pool::default(),
-            scratches: Pool::default(),
-        })
+    pub(super) fn new(plan: Plan<'a>) -> Self {
+        Self { plan, streams: Pool::default(), scratches: Pool::default() }
     }
 
     fn with_stream<T>(&self, cells: &[u32], work: impl FnOnce(&Stream) -> T) -> T {
@@ -103,31 +58,6 @@ impl<'a> Prepared<'a> {
                 })
             })
         })
-    }
-
-    /// The separation of `x` from `y`, which `anchor` holds.
-    fn pair(&self, anchor: &mut Anchor, x: usize, y: usize) -> f64 {
-        let (plan, rows) = (&self.plan, self.plan.cells.rows());
-        let separation = (plan.bases[y] + anchor.correction(rows[x])) * plan.unit;
-        // Between near-duplicates the sum cancels, even in double precision.
-        if separation > 2.0 * (self.rounding[x] + self.rounding[y]) {
-            separation
-        } else {
-            self.metric.separation(rows[x], rows[y])
-        }
-    }
-}
-
-/// A cell's share of the rounding error, in units of `f32::EPSILON`.
-fn rounding_steps(arithmetic: Arithmetic, n_nonzero: usize, base: f64, n_genes: usize) -> f64 {
-    match arithmetic {
-        // Additions within a run and of the runs, on a total no larger than the two bases.
-        Arithmetic::Gaussian => {
-            let runs = n_nonzero / GAUSSIAN_RUN + n_genes.div_ceil(BLOCK_GENES);
-            base * (GAUSSIAN_RUN.min(n_nonzero) + runs + 3) as f64 / 2.0
-        }
-        // About two roundings per factor and product, and one of the scaled value.
-        Arithmetic::Sparse | Arithmetic::Dense => 2.0 * n_nonzero as f64 + base + 4.0,
     }
 }
 
@@ -198,14 +128,14 @@ impl Pairwise for Prepared<'_> {
         let (plan, cells) = (&self.plan, &self.plan.cells);
         cells.check(pairs.iter().map(|&(a, b)| a.max(b)))?;
         let mut separations = vec![0.0; pairs.len()];
-        let anchor = || Anchor::new(plan.level, cells.n_genes(), plan.scale, self.factor_bits);
+        let anchor = || plan.anchor();
         let batches = pairs.par_chunks(BATCH).zip(separations.par_chunks_mut(BATCH));
         batches.try_for_each_init(anchor, |anchor, (pairs, separations)| {
             let mut slots = separations.iter_mut();
             for group in pairs.chunk_by(|a, b| a.0 == b.0) {
                 anchor.holding(cells.rows()[group[0].0 as usize], |anchor| {
                     for (&(y, x), slot) in group.iter().zip(&mut slots) {
-                        *slot = self.pair(anchor, x as usize, y as usize);
+                        *slot = plan.pair(anchor, x as usize, y as usize);
                     }
                 });
             }
@@ -215,7 +145,7 @@ impl Pairwise for Prepared<'_> {
     }
 
     fn rounding(&self) -> &[f64] {
-        &self.rounding
+        &self.plan.rounding
     }
 }
 

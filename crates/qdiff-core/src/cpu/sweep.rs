@@ -3,44 +3,20 @@
 use std::array;
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 
 use super::{
     fold::{Dot, Fold, Product},
+    plan::{Arithmetic, Plan},
     stream::{BLOCK_GENES, Entry, Stream, blocks, take_block},
 };
-use crate::{Cells, Row};
+use crate::Row;
 
 /// The vectors that a tile is wide. Four give enough independent products to hide their latency.
 const VECTORS: usize = 4;
 
 /// The most cells in a tile, with any instruction set.
 pub(super) const MAX_WIDTH: usize = VECTORS * 16;
-
-/// Which [`Fold`] computes the separations.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Arithmetic {
-    /// `q = 1`.
-    Gaussian,
-    /// Only non-zeros are streamed.
-    Sparse,
-    /// Zeros are streamed too, at half the work per value.
-    Dense,
-}
-
-/// How to turn cells into separations: `unit * (fold + streamed base + tiled base)`.
-pub(super) struct Plan<'a> {
-    pub(super) cells: Cells<'a>,
-    pub(super) level: Level,
-    pub(super) arithmetic: Arithmetic,
-    /// The factor on every value.
-    pub(super) scale: f64,
-    pub(super) unit: f64,
-    /// The most genes between two carries.
-    pub(super) run: usize,
-    /// Each cell's separation from an empty cell, over `unit`.
-    pub(super) bases: Vec<f64>,
-}
 
 /// Buffers that one thread reuses from tile to tile.
 #[derive(Default)]
@@ -109,7 +85,7 @@ impl Sweep<'_> {
     #[inline(always)]
     fn run<S: Simd, F: Fold<S>>(&self, simd: S, scratch: &mut Scratch, sink: &mut impl Sink) {
         let (plan, lanes) = (self.plan, S::f32s::LEN);
-        let width = VECTORS * lanes;
+        let (width, run) = (VECTORS * lanes, plan.run());
         let tile = floats(&mut scratch.tile, BLOCK_GENES * width);
         let totals = floats(&mut scratch.totals, self.streamed.len() * 2 * width);
         for total in totals.chunks_exact_mut(2 * lanes) {
@@ -128,7 +104,7 @@ impl Sweep<'_> {
             for (totals, entries) in
                 totals.chunks_exact_mut(2 * width).zip(self.stream.block(block))
             {
-                accumulate::<S, F>(simd, tile, entries, plan.run, totals);
+                accumulate::<S, F>(simd, tile, entries, run, totals);
             }
         }
         self.finish::<S, F>(simd, totals, sink);

@@ -3,7 +3,7 @@
 //! The square root of the separation is Euclidean, so taking out row and column means leaves inner
 //! products. That also removes each cell's own noise, which adds a constant to its row.
 
-use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::directions::Directions;
@@ -66,10 +66,9 @@ impl Components {
 
         let mut block = Array2::zeros((fitted.len(), m));
         for_bands(&fitted, &mut block, |cells, band| this.centered(engine, cells, band))?;
-        this.means = block.mean_axis(Axis(0)).unwrap_or(this.means);
+        this.means = column_means(&block);
         block -= &this.means;
-        // A cell is no guide to its own place: its separation from itself lacks the noise.
-        this.clear_own_entries(&fitted, &mut block);
+        fill_gaps(&mut block);
 
         let Svd { values, right } = truncated_svd(&block.view(), DIMENSIONS, random);
         // Scaled so that squared distances between coordinates estimate separations.
@@ -111,6 +110,7 @@ impl Components {
         for_bands(cells, &mut coordinates, |cells, mut band| {
             let mut block = Array2::zeros((cells.len(), self.landmarks.len()));
             self.centered(engine, cells, block.view_mut())?;
+            fill_gaps(&mut block);
             band.assign(&block.dot(&self.axes));
             Ok(())
         })?;
@@ -118,6 +118,9 @@ impl Components {
     }
 
     /// Writes the cells' separations from the landmarks, less their own mean and the landmarks'.
+    ///
+    /// A landmark's separation from itself lacks the noise that all others have, so it is left as
+    /// a gap, NaN. It is told by being the row's only zero, so that equal cells are treated alike.
     fn centered(
         &self,
         engine: &Engine<'_>,
@@ -125,30 +128,40 @@ impl Components {
         mut block: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
         let separations = engine.pairwise.block(cells, &self.landmarks, &engine.monitor)?;
-        let rows = separations.rows().into_iter().zip(block.rows_mut());
-        for (cell, (separations, mut centered)) in cells.iter().zip(rows) {
-            let own = self.landmarks.binary_search(cell).ok();
-            let mean =
-                separations.sum() / (separations.len() - usize::from(own.is_some())).max(1) as f64;
-            let scale = self.unit.recip();
-            ndarray::Zip::from(&mut centered).and(separations).and(&self.means).for_each(
-                |centered, &separation, &expected| {
+        for ((&cell, row), mut centered) in
+            cells.iter().zip(separations.rows()).zip(block.rows_mut())
+        {
+            let is_zero = |separation: &f64| *separation <= engine.rounding(cell, cell);
+            let has_gap = row.iter().filter(|it| is_zero(it)).count() == 1 && row.len() > 1;
+            let (mean, scale) =
+                (row.sum() / (row.len() - usize::from(has_gap)) as f64, self.unit.recip());
+            Zip::from(&mut centered).and(row).and(&self.means).for_each(
+                |centered, separation, expected| {
                     *centered = ((separation - mean) * scale) as f32 - expected;
                 },
             );
-            if let Some(own) = own {
-                centered[own] = 0.0;
+            if let Some(own) = has_gap.then(|| row.iter().position(is_zero)).flatten() {
+                centered[own] = f32::NAN;
             }
         }
         Ok(())
     }
+}
 
-    fn clear_own_entries(&self, cells: &[u32], block: &mut Array2<f32>) {
-        for (row, cell) in cells.iter().enumerate() {
-            if let Ok(own) = self.landmarks.binary_search(cell) {
-                block[[row, own]] = 0.0;
-            }
-        }
+/// The mean of each column, with a gap counted as 0.
+fn column_means(block: &Array2<f32>) -> Array1<f32> {
+    let mut sums = Array1::zeros(block.ncols());
+    for row in block.rows() {
+        sums.zip_mut_with(&row, |sum, &value| *sum += if value.is_nan() { 0.0 } else { value });
+    }
+    sums / block.nrows().max(1) as f32
+}
+
+/// Takes a landmark to be as near to itself as to its nearest other.
+fn fill_gaps(block: &mut Array2<f32>) {
+    for mut row in block.rows_mut().into_iter().filter(|row| row.sum().is_nan()) {
+        let nearest = row.fold(f32::INFINITY, |least, &value| least.min(value));
+        row.mapv_inplace(|value| if value.is_nan() { nearest } else { value });
     }
 }
 

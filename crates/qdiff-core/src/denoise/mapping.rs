@@ -10,8 +10,11 @@ use super::{
     rank::{Candidates, Places},
 };
 use crate::{
-    CellGraph, Cells, Error, Expression, Kernel, Result, cell_graph::spread_rows,
-    error::check_same, random::generator, segments::offsets_of,
+    CellGraph, Cells, Error, Expression, Kernel, Result,
+    cell_graph::{Link, spread_rows},
+    error::check_same,
+    random::generator,
+    segments::offsets_of,
 };
 
 /// New cells, placed among the cells of a graph.
@@ -102,12 +105,12 @@ impl Kernel {
         let candidates =
             Candidates::measure(&engine, (&places, atlas.components.unit), &queries, found)?;
 
-        let row = |query| {
-            let mut links = candidates.best(query, k, &atlas.offsets, graph.metric.q());
+        let row = |mut links: Vec<Link>| {
             links.sort_unstable_by_key(|link| link.cell);
             links.into_iter().map(|link| (old_positions[link.cell as usize], link.weight))
         };
-        let (cells, weights) = (0..n_added).into_par_iter().flat_map_iter(row).unzip();
+        let chosen = candidates.choose(k, &atlas.offsets, None, graph.metric.q());
+        let (cells, weights) = chosen.into_par_iter().flat_map_iter(row).unzip();
         let offsets = offsets_of(new.matrix().rows().map(|it| if it.is_empty() { 0 } else { k }));
         Ok(Mapping {
             affinities: CsMatI::new((new.n_cells(), reference.n_cells()), offsets, cells, weights),

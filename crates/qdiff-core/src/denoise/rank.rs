@@ -16,6 +16,7 @@ pub(super) struct Places {
 
 /// The same number of candidates for each of some cells.
 pub(super) struct Candidates {
+    n_queries: usize,
     count: usize,
     cells: Vec<u32>,
     separations: Vec<f64>,
@@ -43,7 +44,7 @@ impl Candidates {
             (separation / unit) as f32 - gap(&places.raw) + gap(&places.corrected)
         };
         let scores = pairs.par_iter().zip(&separations).map(score).collect();
-        Ok(Self { count, cells, separations, scores })
+        Ok(Self { n_queries: queries.len(), count, cells, separations, scores })
     }
 
     /// For each cell, how near it is to its `k` neighbours, such that every cell is about equally
@@ -54,7 +55,7 @@ impl Candidates {
             // The median, since one duplicate would drag the mean far down.
             let typical = |scores: &mut Vec<f32>, query: usize| {
                 scores.clear();
-                scores.extend(self.adjusted(query, &offsets).map(|(_, score)| score));
+                scores.extend(self.adjusted(query, &offsets));
                 *scores.select_nth_unstable_by(k / 2, f32::total_cmp).1
             };
             let typical: Vec<f32> =
@@ -66,14 +67,58 @@ impl Candidates {
         offsets
     }
 
-    /// The `k` best candidates of query number `query`, best first.
+    /// Each query's links to its `k` best candidates, best first.
     ///
-    /// The adaptive kernel weighs them, counting from the best: in many dimensions all distances
-    /// are large and alike, and only their differences tell.
-    pub(super) fn best(&self, query: usize, k: usize, offsets: &[f32], q: f64) -> Vec<Link> {
-        let mut ranked: Vec<(usize, f32)> = self.adjusted(query, offsets).collect();
-        ranked.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
-        ranked.truncate(k);
+    /// With `max_chosen`, queries choose in turns, and pass over a cell that so many have chosen
+    /// unless they would run short.
+    pub(super) fn choose(
+        &self,
+        k: usize,
+        offsets: &[f32],
+        max_chosen: Option<usize>,
+        q: f64,
+    ) -> Vec<Vec<Link>> {
+        let mut ranked = vec![(0, 0.0); self.cells.len()];
+        let rank = |(query, list): (usize, &mut [(u32, f32)])| {
+            for (slot, (place, score)) in
+                list.iter_mut().zip((0..).zip(self.adjusted(query, offsets)))
+            {
+                *slot = (place, score);
+            }
+            list.sort_by(|a, b| a.1.total_cmp(&b.1));
+        };
+        ranked.par_chunks_mut(self.count.max(1)).enumerate().for_each(rank);
+
+        let mut is_taken = vec![false; ranked.len()];
+        let (mut n_taken, mut n_chosen) = (vec![0; self.n_queries], vec![0; offsets.len()]);
+        for turn in 0..self.count {
+            for (query, n_taken) in n_taken.iter_mut().enumerate().filter(|it| *it.1 < k) {
+                let first = query * self.count;
+                let n_chosen =
+                    &mut n_chosen[self.cells[first + ranked[first + turn].0 as usize] as usize];
+                if max_chosen.is_none_or(|most| *n_chosen < most)
+                    || *n_taken + self.count - turn == k
+                {
+                    is_taken[first + turn] = true;
+                    (*n_taken, *n_chosen) = (*n_taken + 1, *n_chosen + 1);
+                }
+            }
+        }
+
+        let links = |query: usize| {
+            let first = query * self.count;
+            let taken = (first..first + self.count).filter(|&at| is_taken[at]);
+            self.weigh(
+                &taken.map(|at| (first + ranked[at].0 as usize, ranked[at].1)).collect::<Vec<_>>(),
+                q,
+            )
+        };
+        (0..self.n_queries).into_par_iter().map(links).collect()
+    }
+
+    /// Weighs entries by the adaptive kernel, counting their scores from the best: in many
+    /// dimensions all distances are large and alike, and only their differences tell.
+    fn weigh(&self, ranked: &[(usize, f32)], q: f64) -> Vec<Link> {
         let mut distinct =
             ranked.iter().filter(|&&(at, _)| self.separations[at] > 0.0).map(|it| it.1);
         let first = distinct.next().unwrap_or(f32::INFINITY);
@@ -87,10 +132,10 @@ impl Candidates {
         ranked.iter().map(link).collect()
     }
 
-    /// The entries of one query, with their scores less the candidate's offset.
-    fn adjusted(&self, query: usize, offsets: &[f32]) -> impl Iterator<Item = (usize, f32)> {
+    /// The scores of one query's candidates, less their offsets.
+    fn adjusted(&self, query: usize, offsets: &[f32]) -> impl Iterator<Item = f32> {
         let entries = query * self.count..(query + 1) * self.count;
-        entries.map(|at| (at, self.scores[at] - offsets[self.cells[at] as usize]))
+        entries.map(|at| self.scores[at] - offsets[self.cells[at] as usize])
     }
 }
 

@@ -4,7 +4,6 @@ use crate::{Error, InnerBandwidth, Metric, Result, error::check_positive, random
 
 /// How [`Kernel::graph`](crate::Kernel::graph) links cells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
 pub enum Method {
     /// The q-diffused distance, corrected for noise, sequencing depth and hubs.
     ///
@@ -12,7 +11,8 @@ pub enum Method {
     ///    trend that depth causes within groups of similar cells is taken out of them.
     /// 2. A cell's candidates are the `2k` cells at the smallest angle in those coordinates.
     /// 3. The candidates' true separations are computed, less the same trend, and less an offset
-    ///    per cell for how near that cell is to all its neighbours. The `k` nearest are kept.
+    ///    per cell for how near that cell is to all its neighbours. The `k` nearest are kept,
+    ///    passing over any cell that `3k` others have chosen.
     #[default]
     Denoised,
     /// The adaptive kernel as published, from the exact separations of all pairs.
@@ -23,7 +23,6 @@ pub enum Method {
 
 /// How [`Method::Denoised`] finds each cell's candidates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
 pub enum Search {
     /// Whichever of the two is predicted to cost less, or exact where both cost next to nothing.
     #[default]
@@ -95,7 +94,12 @@ impl KernelSettings {
         at_least("the number of landmarks", landmarks.unwrap_or(usize::MAX), 8, "8 or more")
     }
 
-    pub(super) fn validate_for_method(&self) -> Result<()> {
+    /// Checks the settings for a graph, so that a mistake need not wait for the data.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or does not go with the method.
+    pub fn check(&self) -> Result<()> {
+        self.validate()?;
         Err(Error::Unsupported(match self.method {
             Method::Paper if self.search == Search::Landmark || self.landmarks.is_some() => {
                 "the paper's method is exact, and has no landmarks"

@@ -1,0 +1,59 @@
+//! Measures qdiff beside its peers, and prints Markdown tables. Run it with `cargo xtask bench`.
+
+mod inputs;
+mod kernel;
+mod leiden;
+mod measure;
+mod phenotypes;
+mod quality;
+mod table;
+mod whole;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Measures qdiff beside its peers. Real files are used where `QDIFF_DATA` names their folder.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Arguments {
+    /// Without one: kernel, leiden and whole at 5,000 cells
+    #[command(subcommand)]
+    benchmark: Option<Benchmark>,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// The exact graph, against a dense Gram matrix by the BLAS that SciPy ships
+    #[allow(clippy::doc_markdown)]
+    Kernel,
+    /// Leiden, against igraph
+    Leiden,
+    /// From a file to clusters, against scanpy
+    Whole {
+        /// The numbers of cells
+        #[arg(default_values_t = [5000, 50_000, 200_000])]
+        cells: Vec<usize>,
+        /// Leave scanpy out
+        #[arg(long)]
+        alone: bool,
+    },
+    /// Agreement of clusters with known labels, against scanpy
+    Quality {
+        /// The number of seeds
+        #[arg(long, default_value_t = 5)]
+        seeds: u64,
+    },
+    /// The paper's Fig. 9: q = 1.2 against q = 1
+    Phenotypes,
+}
+
+fn main() -> Result<()> {
+    match Arguments::parse().benchmark {
+        None => kernel::run().and_then(|()| leiden::run()).and_then(|()| whole::run(&[5000], true)),
+        Some(Benchmark::Kernel) => kernel::run(),
+        Some(Benchmark::Leiden) => leiden::run(),
+        Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
+        Some(Benchmark::Quality { seeds }) => quality::run(seeds),
+        Some(Benchmark::Phenotypes) => phenotypes::run(),
+    }
+}

@@ -1,0 +1,33 @@
+//! One module per command.
+
+mod cluster;
+mod demo;
+mod graph;
+mod simulate;
+mod transfer;
+
+use clap::Subcommand;
+
+use crate::Context;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    Graph(graph::Arguments),
+    Cluster(cluster::Arguments),
+    Transfer(transfer::Arguments),
+    #[command(subcommand)]
+    Simulate(simulate::Arguments),
+    Demo(demo::Arguments),
+}
+
+impl Command {
+    pub(crate) fn run(&self, context: &Context) -> anyhow::Result<()> {
+        match self {
+            Self::Graph(arguments) => arguments.run(context),
+            Self::Cluster(arguments) => arguments.run(context),
+            Self::Transfer(arguments) => arguments.run(context),
+            Self::Simulate(arguments) => arguments.run(context),
+            Self::Demo(arguments) => arguments.run(context),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use qdiff_io::{Annotations, Base, Dataset, Metadata, Output, write_matrix_table};
+
+use crate::{Error, Outcome, Result, Table};
+
+/// Where results go: an h5ad that also holds the input, or the main table of the last step.
+///
+/// Make it before the work, so that a target that cannot be written is found at once. A file
+/// appears whole or not at all.
+#[derive(Debug)]
+pub struct Destination(Target);
+
+#[derive(Debug)]
+enum Target {
+    Stdout,
+    Table { path: PathBuf, output: Output, delimiter: u8 },
+    H5ad { path: PathBuf, output: Output },
+}
+
+impl Destination {
+    /// A CSV table on standard output.
+    pub fn stdout() -> Self {
+        Self(Target::Stdout)
+    }
+
+    /// A file whose name ends in `.h5ad`, `.csv` or `.tsv`.
+    ///
+    /// # Errors
+    /// If it has another ending, or cannot be written.
+    pub fn file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref().to_owned();
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        Ok(Self(match extension.to_str() {
+            Some("h5ad") => Target::H5ad { output: Output::create(&path)?, path },
+            Some("csv") => Target::Table { output: Output::create(&path)?, path, delimiter: b',' },
+            Some("tsv") => Target::Table { output: Output::create(&path)?, path, delimiter: b'\t' },
+            _ => {
+                let problem = "expected a name that ends in .h5ad, .csv or .tsv";
+                return Err(Error::Destination { path, problem });
+            }
+        }))
+    }
+
+    /// Whether this takes all results, and not one table.
+    pub fn is_h5ad(&self) -> bool {
+        matches!(self.0, Target::H5ad { .. })
+    }
+
+    /// Checks that saving would not replace a file that is read, and that the output does not hold.
+    ///
+    /// # Errors
+    /// If the target is that file, or one of the files of that 10x folder.
+    pub fn spare(&self, input: impl AsRef<Path>) -> Result<()> {
+        let (Target::Table { path, .. } | Target::H5ad { path, .. }) = &self.0 else {
+            return Ok(());
+        };
+        let (Ok(target), Ok(input)) = (fs::canonicalize(path), fs::canonicalize(input)) else {
+            return Ok(());
+        };
+        let name = target.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_10x_list = ["barcodes", "features", "genes"].iter().any(|it| name.ends_with(it));
+        if target == input || !self.is_h5ad() && is_10x_list && target.parent() == Some(&input) {
+            let problem = "it is an input, and would be lost; choose another name";
+            return Err(Error::Destination { path: path.clone(), problem });
+        }
+        Ok(())
+    }
+
+    /// Saves the input with all `outcomes`, or the table of the last of them.
+    ///
+    /// # Errors
+    /// If writing fails, or the input came from no file and the target is an h5ad.
+    pub fn save(self, input: &Metadata, outcomes: &[&dyn Outcome]) -> Result<()> {
+        let mut annotations = Annotations::default();
+        if self.is_h5ad() {
+            for outcome in outcomes {
+                outcome.annotate(&mut annotations);
+            }
+        }
+        self.write(Base::Input(input), &annotations, |writer, delimiter| {
+            outcomes
+                .last()
+                .map_or(Ok(()), |it| it.write_table(input, Table::new(writer, delimiter)))
+        })
+    }
+
+    /// Saves a data set that is in memory. A table holds its values alone, a cell to a row.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn save_dataset(self, dataset: &Dataset, annotations: &Annotations<'_>) -> Result<()> {
+        self.write(Base::Matrix(dataset), annotations, |writer, delimiter| {
+            Ok(write_matrix_table(writer, dataset, delimiter).map(drop)?)
+        })
+    }
+
+    fn write(
+        self,
+        base: Base<'_>,
+        annotations: &Annotations<'_>,
+        table: impl FnOnce(&mut dyn io::Write, u8) -> Result<()>,
+    ) -> Result<()> {
+        match self.0 {
+            Target::Stdout => table(&mut io::stdout().lock(), b','),
+            Target::Table { mut output, delimiter, .. } => {
+                table(&mut output, delimiter)?;
+                Ok(output.commit()?)
+            }
+            Target::H5ad { output, .. } => Ok(output.write_h5ad(base, annotations)?),
+        }
+    }
+}

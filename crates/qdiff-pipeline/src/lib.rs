@@ -1,0 +1,46 @@
+//! Whole analyses on files, with results where scanpy finds them.
+//!
+//! Read an [`Input`], run steps on it, and save their [`Outcome`]s to a [`Destination`]. This is
+//! what `qdiff cluster cells.h5ad -o clustered.h5ad` does:
+//!
+//! ```
+//! use qdiff_core::Normalization;
+//! use qdiff_io::ReadSettings;
+//! use qdiff_pipeline::{ClusterStep, Destination, GraphStep, Input};
+//! # let folder = tempfile::tempdir()?;
+//! # let (cells, clustered) = (folder.path().join("a.h5ad"), folder.path().join("b.h5ad"));
+//! # let simulated = qdiff_sim::CellSimulator::new(300, 2000).types(3).simulate()?;
+//! # Destination::file(&cells)?.save_simulated(simulated)?;
+//!
+//! let destination = Destination::file(&clustered)?;
+//! let input = Input::read(&cells, &ReadSettings::default(), Normalization::default())?;
+//! let graph = GraphStep::default().run(&input)?;
+//! let clusters = ClusterStep::default().run(&input, &graph)?;
+//! destination.save(&input.metadata, &[&graph, &clusters])?;
+//! assert_eq!(clusters.names, ["0", "1", "2"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cluster;
+mod demo;
+mod destination;
+mod error;
+mod fingerprint;
+mod genes;
+mod graph;
+mod input;
+mod outcome;
+mod record;
+mod simulated;
+mod transfer;
+mod words;
+
+pub use cluster::{ClusterOutcome, ClusterStep};
+pub use demo::{Demo, demo};
+pub use destination::Destination;
+pub use error::{Error, Result};
+pub use graph::{GraphOutcome, GraphSource, GraphStep};
+pub use input::Input;
+pub use outcome::{Outcome, Table};
+pub use record::FORMAT_VERSION;
+pub use transfer::{TransferOutcome, TransferStep};

@@ -1,0 +1,21 @@
+//! Numbers as summaries give them.
+
+/// `1,234 cells`, or `1 cell`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `1,234`.
+pub(crate) fn grouped(number: usize) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// The first few items, and `...` for the rest.
+pub(crate) fn first_few(mut items: impl Iterator<Item = String>, few: usize) -> String {
+    let mut shown: Vec<String> = items.by_ref().take(few).collect();
+    shown.extend(items.next().map(|_| "...".into()));
+    shown.join(", ")
+}

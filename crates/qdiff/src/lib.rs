@@ -1,0 +1,65 @@
+//! Single-cell analysis over every gene, on the q-diffusion kernel.
+//!
+//! ```
+//! use qdiff::prelude::*;
+//!
+//! let cells = CellSimulator::new(600, 5000).types(4).simulate()?;
+//!
+//! let expression = Expression::from_counts(cells.counts, Normalization::default())?;
+//! let graph = Kernel::default().graph(&expression)?;
+//! let clusters = Clustering::default().fit(&graph.affinities)?;
+//!
+//! assert_eq!(adjusted_rand_index(clusters.partition.labels(), &cells.types)?, 1.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Cells are rows. Each method has one type for its settings, whose defaults need no tuning, and
+//! one for its result. One seed gives one answer at any thread count. Long jobs run in the
+//! caller's rayon pool, print nothing, and take a [`Monitor`] for progress and cancellation.
+//!
+//! # Features
+//!
+//! This crate only gathers others. [`Matrix`], [`Expression`] and [`AffinityGraph`] are always
+//! there; the rest comes with these features, all on by default.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `kernel` | [`Kernel`]: separations, affinities, neighbours, the graph, mapping of new cells |
+//! | `graph` | [`graph`]: clustering, Leiden, exchange with `petgraph` |
+//! | `stats` | [`stats`]: the adjusted Rand index |
+//! | `sim` | [`sim`]: simulated counts with a known truth |
+//! | `io` | [`io`]: h5ad, 10x and tables |
+//! | `pipeline` | [`pipeline`]: what the command line does, from file to file |
+
+pub use ndarray;
+pub use qdiff_core::*;
+#[cfg(feature = "graph")]
+pub use qdiff_graph as graph;
+#[cfg(feature = "io")]
+pub use qdiff_io as io;
+#[cfg(feature = "pipeline")]
+pub use qdiff_pipeline as pipeline;
+#[cfg(feature = "sim")]
+pub use qdiff_sim as sim;
+#[cfg(feature = "stats")]
+pub use qdiff_stats as stats;
+pub use sprs;
+
+/// The types that most programs need.
+pub mod prelude {
+    pub use qdiff_core::{AffinityGraph, Expression, Filter, Matrix, Normalization};
+    #[cfg(feature = "kernel")]
+    pub use qdiff_core::{InnerBandwidth, Kernel, Method, Search};
+    #[cfg(feature = "graph")]
+    pub use qdiff_graph::{Clustering, Leiden, Partition};
+    #[cfg(feature = "io")]
+    pub use qdiff_io::ReadSettings;
+    #[cfg(feature = "sim")]
+    pub use qdiff_sim::CellSimulator;
+    #[cfg(feature = "stats")]
+    pub use qdiff_stats::adjusted_rand_index;
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
