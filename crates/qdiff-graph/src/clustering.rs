@@ -7,11 +7,8 @@ use rayon::prelude::*;
 
 use crate::{Error, Leiden, Objective, Partition, Result};
 
-/// A large group of cells splits if the normalised cut between its parts is below this.
-const MAX_CUT: f64 = 0.24;
-
-/// A group counts as large from this share of all cells.
-const LARGE_SHARE: f64 = 0.4;
+/// The whole graph splits if the normalised cut between its parts is below this.
+const MAX_CUT: f64 = 0.3;
 
 /// The factor on the cut from one level to the next.
 const LEVEL_STEP: f64 = 1.5;
@@ -28,11 +25,11 @@ const MAX_LEVEL: i32 = 8;
 /// the share `s` of all cells,
 ///
 /// ```text
-/// γ = 0.24 * min(1, √(s / 0.4))
+/// γ = 0.3 ∛s
 /// ```
 ///
 /// so a small group splits only along a clearer gap than a large one. The constants suit graphs
-/// with about 15 neighbours a cell, in which cutting pure noise in two costs 0.3 or more. A
+/// with about 15 neighbours a cell, in which cutting pure noise in two costs well over 0.3. A
 /// continuum is cut into stretches. It takes a few times as long as one run of Leiden.
 ///
 /// ```
@@ -174,7 +171,6 @@ impl Rule {
 
     /// The normalised cut below which a group of this size splits.
     fn cut(self, size: usize) -> f64 {
-        let smallness = (self.share(size) / LARGE_SHARE).sqrt().min(1.0);
-        MAX_CUT * smallness * LEVEL_STEP.powi(self.level)
+        MAX_CUT * self.share(size).min(1.0).cbrt() * LEVEL_STEP.powi(self.level)
     }
 }

@@ -195,9 +195,7 @@ def write_10x() -> None:
 def write_tables() -> None:
     table = pd.DataFrame(COUNTS, index=CELLS, columns=GENES)
     table.astype(int).to_csv(DATA / "cells.csv")
-    table.T.to_csv(
-        DATA / "genes.tsv.gz", sep="\t", compression={"method": "gzip", "mtime": 0}
-    )
+    table.T.to_csv(DATA / "genes.tsv.gz", sep="\t", compression={"method": "gzip", "mtime": 0})
     table.to_csv(DATA / "german.csv", sep=";", decimal=",", encoding="utf-16")
 
 

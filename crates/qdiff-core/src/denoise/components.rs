@@ -38,6 +38,9 @@ pub(super) struct Components {
     axes: Array2<f32>,
     /// The factor on each coordinate when directions are taken.
     emphasis: Array1<f32>,
+    /// How far noise alone puts a cell from the origin. Directions are taken from this height above
+    /// it, or cells near the origin, such as those of a type too rare to have an axis, would scatter.
+    noise_radius: f32,
     /// The separations are counted in this, so that they suit `f32` whatever their size.
     pub(super) unit: f64,
 }
@@ -62,7 +65,7 @@ impl Components {
         let probed = engine.pairwise.pairs(&probes, &engine.monitor.uncounted())?;
         let unit = probed.into_iter().filter(|&it| it > 0.0).reduce(f64::max).unwrap_or(1.0);
         let (means, axes, emphasis) = (Array1::zeros(m), Array2::zeros((m, 0)), Array1::zeros(0));
-        let mut this = Self { landmarks, means, axes, emphasis, unit };
+        let mut this = Self { landmarks, means, axes, emphasis, noise_radius: 0.0, unit };
 
         let mut block = Array2::zeros((fitted.len(), m));
         for_bands(&fitted, &mut block, |cells, band| this.centered(engine, cells, band))?;
@@ -74,8 +77,9 @@ impl Components {
         // Scaled so that squared distances between coordinates estimate separations.
         let scale = (fitted.len() as f32 / m as f32).sqrt() / 2.0;
         this.axes = right * values.mapv(|value| (scale / value).sqrt());
-        let noise = values.get(DIMENSIONS - 1).map_or(0.0, |last| DISCOUNTED_NOISE * last);
-        this.emphasis = values.mapv(|value| (1.0 - noise / value).sqrt());
+        let noise = values.get(DIMENSIONS - 1).copied().unwrap_or(0.0);
+        this.noise_radius = (DIMENSIONS as f32 * noise * scale / fitted.len() as f32).sqrt();
+        this.emphasis = values.mapv(|value| (1.0 - DISCOUNTED_NOISE * noise / value).sqrt());
 
         let of_fitted = product(block.view(), this.axes.view());
         drop(block);
@@ -93,7 +97,7 @@ impl Components {
 
     /// The directions in which candidates are sought.
     pub(super) fn directions(&self, coordinates: &Array2<f32>) -> Directions {
-        Directions::of(&(coordinates * &self.emphasis))
+        Directions::of(&(coordinates * &self.emphasis), self.noise_radius)
     }
 
     pub(super) fn n_dimensions(&self) -> usize {

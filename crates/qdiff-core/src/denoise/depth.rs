@@ -64,7 +64,7 @@ impl DepthTrend {
         trend.slopes = slopes_within(&vec![0; cells.len()]);
         let n_groups = (cells.len() / MIN_GROUP_SIZE).clamp(2, MAX_GROUPS);
         for _ in 0..ROUNDS {
-            let corrected = Directions::of(&(&coordinates - terms.dot(&trend.slopes)));
+            let corrected = Directions::of(&(&coordinates - terms.dot(&trend.slopes)), 0.0);
             trend.slopes = slopes_within(&kmeans(&corrected, n_groups, random).1);
         }
         trend

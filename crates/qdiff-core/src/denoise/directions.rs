@@ -12,18 +12,21 @@ use super::components::DIMENSIONS;
 const LANES: usize = 64;
 
 /// A vector of length 1, or of zeros.
-pub(super) type Direction = [f32; DIMENSIONS];
+pub(super) type Direction = [f32; DIMENSIONS + 1];
 
 /// One direction per cell.
 pub(super) struct Directions(pub(super) Vec<Direction>);
 
 impl Directions {
-    /// The direction of each row. A row may have fewer than [`DIMENSIONS`] columns.
-    pub(super) fn of(coordinates: &Array2<f32>) -> Self {
-        let padded = |row: usize| {
-            std::array::from_fn(|at| coordinates.get((row, at)).copied().unwrap_or(0.0))
+    /// The direction of each row, as seen from `height` above the origin.
+    pub(super) fn of(coordinates: &Array2<f32>, height: f32) -> Self {
+        let lift = |row: ndarray::ArrayView1<'_, f32>| {
+            let mut vector = Direction::default();
+            vector[0] = height;
+            vector[1..].iter_mut().zip(row).for_each(|(slot, &value)| *slot = value);
+            normalize(vector)
         };
-        Self((0..coordinates.nrows()).map(|row| normalize(padded(row))).collect())
+        Self(coordinates.rows().into_iter().map(lift).collect())
     }
 }
 
@@ -40,12 +43,12 @@ pub(super) struct Shelf {
 
 #[derive(Clone)]
 #[repr(align(64))]
-struct Tile([[f32; LANES]; DIMENSIONS]);
+struct Tile([[f32; LANES]; DIMENSIONS + 1]);
 
 impl Shelf {
     pub(super) fn new(directions: &[Direction], ids: Vec<u32>) -> Self {
         // Spare lanes hold NaN, which no comparison admits.
-        let mut tiles = vec![Tile([[f32::NAN; LANES]; DIMENSIONS]); ids.len().div_ceil(LANES)];
+        let mut tiles = vec![Tile([[f32::NAN; LANES]; DIMENSIONS + 1]); ids.len().div_ceil(LANES)];
         for (slot, &id) in ids.iter().enumerate() {
             for (dimension, &value) in directions[id as usize].iter().enumerate() {
                 tiles[slot / LANES].0[dimension][slot % LANES] = value;

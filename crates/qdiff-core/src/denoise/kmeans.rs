@@ -2,10 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{
-    components::DIMENSIONS,
-    directions::{Best, Direction, Directions, Shelf, normalize},
-};
+use super::directions::{Best, Direction, Directions, Shelf, normalize};
 use crate::random::{Generator, sample};
 
 const ITERATIONS: usize = 6;
@@ -26,7 +23,7 @@ pub(super) fn kmeans(
     let fitted = draw(&points.0, ALWAYS_FITTED.max(FITTED_PER_CENTER * k));
     let mut centers = draw(&fitted, k);
     for _ in 0..ITERATIONS {
-        let mut sums = vec![[0.0; DIMENSIONS]; centers.len()];
+        let mut sums = vec![Direction::default(); centers.len()];
         for (point, center) in fitted.iter().zip(assign(&fitted, &centers)) {
             for (sum, value) in sums[center as usize].iter_mut().zip(point) {
                 *sum += value;

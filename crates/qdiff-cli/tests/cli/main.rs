@@ -1,0 +1,7 @@
+//! The command, run as users run it.
+
+mod cluster;
+mod files;
+mod quality;
+mod support;
+mod transfer;
