@@ -52,5 +52,5 @@ pub use output::{Base, Output};
 pub use read::read;
 pub use scale::Scale;
 pub use settings::{Orientation, ReadSettings};
-pub use table::{Field, TableWriter, write_matrix_table};
+pub use table::{Field, GeneSet, TableWriter, read_gene_sets, write_matrix_table};
 pub use value::Value;

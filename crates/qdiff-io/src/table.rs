@@ -1,6 +1,7 @@
 //! Tables of delimited text: a header of names, then a name and its numbers on each line.
 
 mod formula;
+mod gmt;
 mod layout;
 mod numbers;
 mod orientation;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use qdiff_core::Matrix;
 
+pub use self::gmt::{GeneSet, read_gene_sets};
 pub use self::write::{Field, TableWriter, write_matrix_table};
 use self::{layout::Layout, numbers::Numbers, records::Records};
 use crate::{

@@ -112,10 +112,9 @@ struct Split {
 
 fn best_split(path: &Path) -> Result<Option<Split>> {
     let sample = read_sample(path)?;
-    let newline = if sample.contains(&b'\n') { b'\n' } else { b'\r' };
     let mut best: Option<Split> = None;
     for delimiter in DELIMITERS {
-        let split = Split::new(path, &sample, Dialect { delimiter, newline })?;
+        let split = Split::new(path, &sample, Dialect::new(delimiter, &sample))?;
         if split.fit > 0.0 && best.as_ref().is_none_or(|best| split.merit() > best.merit()) {
             best = Some(split);
         }
@@ -152,7 +151,7 @@ impl Split {
     }
 }
 
-fn read_sample(path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read_sample(path: &Path) -> Result<Vec<u8>> {
     let (mut text, mut sample, mut lines) = (text::open(path)?, Vec::new(), 0);
     while (lines < SAMPLE.0 || sample.len() < SAMPLE.1)
         && text.read_until(b'\n', &mut sample).map_err(Error::reading(path))? > 0

@@ -16,6 +16,14 @@ pub(super) struct Dialect {
     pub(super) newline: u8,
 }
 
+impl Dialect {
+    /// Takes the line ending from the `start` of the text.
+    pub(super) fn new(delimiter: u8, start: &[u8]) -> Self {
+        let is_carriage_return = start.contains(&b'\r') && !start.contains(&b'\n');
+        Self { delimiter, newline: if is_carriage_return { b'\r' } else { b'\n' } }
+    }
+}
+
 /// A line of a table that is not blank.
 #[derive(Clone, Default)]
 pub(super) struct Record {

@@ -2,6 +2,7 @@
 
 mod damage;
 mod formats;
+mod gene_sets;
 mod h5ad_reading;
 mod h5ad_writing;
 mod output;
