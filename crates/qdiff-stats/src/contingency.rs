@@ -4,7 +4,7 @@ use std::{collections::HashMap, hash::Hash};
 
 use rayon::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Error, Result, error::check_len};
 
 /// A contingency table of two labellings. Only its occupied entries are stored, so it is never
 /// larger than the input.
@@ -22,7 +22,7 @@ impl Contingency {
         if a.len() != b.len() {
             return Err(Error::LengthMismatch { first: a.len(), second: b.len() });
         }
-        u32::try_from(a.len()).map_err(|_| Error::TooManyItems(a.len()))?;
+        check_len(a.len())?;
 
         let (mut rows, mut columns) = (HashMap::new(), HashMap::new());
         let locate = |(a, b)| (number(&mut rows, a), number(&mut columns, b));

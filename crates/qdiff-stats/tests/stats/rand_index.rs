@@ -1,8 +1,10 @@
 //! The adjusted Rand index and its bootstrap.
 
 use approx::assert_relative_eq;
-use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, prelude::*};
 use qdiff_stats::{Bootstrap, Error, adjusted_rand_index};
+
+use crate::support::seeded;
 use rayon::ThreadPoolBuilder;
 
 /// The index, its bootstrap mean and standard deviation, and the labellings, as stored by
@@ -67,11 +69,7 @@ fn the_seed_decides_the_bootstrap_and_the_thread_count_does_not() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(0),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn the_index_equals_a_count_of_all_pairs((a, b) in labellings()) {
