@@ -17,13 +17,13 @@ pub use self::{
 };
 use crate::{
     Error, Result, benjamini_hochberg_log, error::check_same, hypergeometric::Hypergeometric,
-    probability,
+    probability::Probability,
 };
 
 /// Tests whether lists of genes hold more of each of some [`GeneSets`] than chance would give.
 ///
-/// Of `N` measured genes, let `K` be in a set, `n` in a list and `k` in both. The p-value is that of
-/// Fisher's one-sided exact test, or SciPy's `hypergeom.sf(k - 1, N, K, n)`:
+/// Of `N` measured genes, let `K` be in a set, `n` in a list and `k` in both. The p-value is that
+/// of Fisher's one-sided exact test, or SciPy's `hypergeom.sf(k - 1, N, K, n)`:
 ///
 /// ```text
 /// p = Σ C(K, i) C(N - K, n - i) / C(N, n), over i >= k
@@ -132,7 +132,7 @@ impl EnrichmentTest {
         let log_p: Vec<_> = lists.iter().flat_map(|list| &list.sets).map(|it| it.log_p).collect();
         let pairs = lists.iter_mut().flat_map(|list| &mut list.sets);
         for (pair, log_fdr) in pairs.zip(benjamini_hochberg_log(&log_p)?) {
-            pair.fdr = probability::from_log(log_fdr);
+            pair.fdr = Probability::from_log(log_fdr).value;
         }
         Ok(Enrichment { lists, n_background: sets.n_background(), n_sets_tested: tested.len() })
     }
@@ -191,7 +191,7 @@ fn test_list(sets: &GeneSets, tested: &[usize], genes: Vec<u32>) -> EnrichedList
             set_size: members.len(),
             fold_enrichment: overlap.len() as f64 / null.mean().max(f64::MIN_POSITIVE),
             overlap,
-            p_value: probability::from_log(log_p),
+            p_value: Probability::from_log(log_p).value,
             log_p,
             fdr: 1.0,
         }

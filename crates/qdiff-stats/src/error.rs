@@ -63,7 +63,8 @@ pub enum Error {
     },
     /// A weight is negative, NaN or infinite.
     #[error(
-        "program {program} gives gene {gene} the weight {value}; expected a finite number, 0 or more"
+        "program {program} gives gene {gene} the weight {value}; expected a finite number, \
+         0 or more"
     )]
     Weight {
         /// The row of the value.

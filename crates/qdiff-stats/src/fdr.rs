@@ -1,13 +1,13 @@
 //! The false discovery rate.
 
-use crate::{Error, Result};
+use crate::{Error, Result, probability::order_key};
 
 /// Adjusts p-values so that those at or below a level have at most that false discovery rate
 /// (Benjamini and Hochberg 1995).
 ///
-/// With the `m` p-values in ascending order, the `i`-th becomes the least `m p(j) / j` for `j >= i`.
-/// The result is in the order of the input, and matches SciPy's `false_discovery_control`. It takes
-/// `O(m log m)` time.
+/// With the `m` p-values in ascending order, the `i`-th becomes the least `m p(j) / j` for
+/// `j >= i`. The result is in the order of the input, and matches SciPy's
+/// `false_discovery_control`. It takes `O(m log m)` time.
 ///
 /// # Errors
 /// If a p-value is not from 0 to 1.
@@ -46,12 +46,13 @@ fn check(values: &[f64], expected: &'static str, is_valid: impl Fn(f64) -> bool)
 
 /// The largest value is multiplied by 1 and bounds the others, so none needs a cap.
 fn step_up(values: &[f64], multiply: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-    let mut ascending: Vec<_> = values.iter().copied().zip(0..).collect();
-    ascending.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut ascending: Vec<_> = values.iter().map(|&value| order_key(value)).zip(0..).collect();
+    // This sort skips the runs that are in order, as most of a ranked table is.
+    ascending.sort_by_key(|&(key, _)| key);
     let mut adjusted = vec![0.0; values.len()];
     let mut least = f64::INFINITY;
-    for (below, &(value, index)) in ascending.iter().enumerate().rev() {
-        least = least.min(multiply(value, values.len() as f64 / (below + 1) as f64));
+    for (below, &(_, index)) in ascending.iter().enumerate().rev() {
+        least = least.min(multiply(values[index], values.len() as f64 / (below + 1) as f64));
         adjusted[index] = least;
     }
     adjusted

@@ -44,9 +44,9 @@ pub enum Statistic {
     /// gives `p = 20 / l` (Besag and Clifford 1991). If only `g` have when the
     /// [`permutations`](MarkerTest::permutations) run out, `p = (g + 1) / (l + 1)`.
     ///
-    /// Where Freedman's inequality (1975) proves that the p-value over all possible shuffles is less
-    /// than the permutations could show, that upper bound is reported and nothing is shuffled. So
-    /// strong markers cost little, keep their order, and reach any false discovery rate.
+    /// Where Freedman's inequality (1975) proves that the p-value over all possible shuffles is
+    /// less than the permutations could show, that upper bound is reported and nothing is shuffled.
+    /// So strong markers cost little, keep their order, and reach any false discovery rate.
     EarthMover,
 }
 
@@ -83,8 +83,8 @@ impl MarkerTest {
         Self { statistic, ..self }
     }
 
-    /// Sets whether the rank-sum test's [`fdr`](Marker::fdr) is guarded against rare genes, as it is
-    /// by default.
+    /// Sets whether the rank-sum test's [`fdr`](Marker::fdr) is guarded against rare genes, as it
+    /// is by default.
     ///
     /// The normal approximation fails for them. A gene seen in one cell of 4,000 has `p = 3e-45` in
     /// that cell's group of 20, though it falls there once in 200 shuffles. With the guard, a
@@ -95,7 +95,7 @@ impl MarkerTest {
         Self { guard_rare, ..self }
     }
 
-    /// Sets what is added to both sides of a fold change, above 0 and at most 1.
+    /// Sets what is added to both sides of a fold change, from `1e-9` to 1.
     ///
     /// The default, 0.01, keeps a gene that one side lacks near a log fold change of 10 or less.
     /// scanpy's `1e-9` takes it to 30.
@@ -163,7 +163,8 @@ impl MarkerTest {
     /// let test = MarkerTest::default().statistic(Statistic::EarthMover);
     /// let found = test.programs(usages.view(), groups)?;
     /// let responding = |level: usize| -> Vec<_> {
-    ///     found.comparisons[level].significant(0.05).map(|it| (it.feature, it.statistic)).collect()
+    ///     let programs = found.comparisons[level].significant(0.05);
+    ///     programs.map(|it| (it.feature, it.statistic)).collect()
     /// };
     /// assert_eq!(responding(0), [(1, 3.0)]);
     /// assert_eq!(responding(1), []);
@@ -186,8 +187,8 @@ impl MarkerTest {
 
     fn check(&self) -> Result<()> {
         let refuse = |name, value, expected| Err(Error::Setting { name, value, expected });
-        if !(self.pseudocount > 0.0 && self.pseudocount <= 1.0) {
-            return refuse("pseudocount", self.pseudocount, "a number above 0 and at most 1");
+        if !(1e-9..=1.0).contains(&self.pseudocount) {
+            return refuse("pseudocount", self.pseudocount, "a number from 1e-9 to 1");
         }
         if self.permutations == 0 {
             return refuse("permutations", 0.0, "1 or more");

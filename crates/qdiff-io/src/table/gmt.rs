@@ -31,9 +31,9 @@ impl AsRef<[String]> for GeneSet {
 
 /// Reads the gene sets in a `.gmt` file, gzip or not, in the file's order.
 ///
-/// Each line holds a name, a description and genes, separated by tabs. Blank lines, lines that start
-/// with `#`, empty fields and spaces around a field are ignored, and so are the weights that Enrichr
-/// appends to genes (`CD4,1.0`). Time and memory are linear in the text.
+/// Each line holds a name, a description and genes, separated by tabs. Blank lines, lines that
+/// start with `#`, empty fields and spaces around a field are ignored, and so are the weights that
+/// Enrichr appends to genes (`CD4,1.0`). Time and memory are linear in the text.
 ///
 /// # Errors
 /// If the file cannot be read, holds no gene, or has a line without a name or without a tab.

@@ -33,6 +33,7 @@ impl Entry {
 pub(super) struct Column {
     entries: Vec<Entry>,
     spare: Vec<Entry>,
+    buckets: Vec<u32>,
     n_cells: usize,
     n_negative: usize,
 }
@@ -41,7 +42,7 @@ impl Column {
     /// Replaces the values with those in `pieces`, and zeros for the rest of `n_cells`.
     pub(super) fn fill<'a>(&mut self, n_cells: usize, pieces: impl Iterator<Item = &'a [Entry]>) {
         // Below this, clearing and summing the buckets costs more than it saves.
-        const RADIX_FROM: usize = 400;
+        const RADIX_FROM: usize = 160;
         self.entries.clear();
         pieces.for_each(|piece| self.entries.extend_from_slice(piece));
         if self.entries.len() < RADIX_FROM {
@@ -77,21 +78,32 @@ impl Column {
         self.entries.partition_point(|entry| entry.key() == self.entries[0].key())
     }
 
+    /// Sorts by three digits, no wider than the range of the keys calls for.
     fn radix_sort(&mut self) {
-        const BITS: usize = 11;
-        let digit = |entry: Entry, place| (entry.key() >> (place * BITS)) as usize % (1 << BITS);
-        let mut buckets = vec![[0u32; 1 << BITS]; 3];
+        let widen = |(low, high): (u32, u32), key| (low.min(key), high.max(key));
+        let (low, high) = self.entries.iter().map(|entry| entry.key()).fold((u32::MAX, 0), widen);
+        let bits = (u32::BITS - (high - low).leading_zeros()).div_ceil(3) as usize;
+        let digit = |entry: Entry, place: usize| {
+            (entry.key() - low) as usize >> (place * bits) & ((1 << bits) - 1)
+        };
+        // The three places' buckets alternate, so that their running sums advance together.
+        self.buckets.clear();
+        self.buckets.resize(3 << bits, 0);
+        let (buckets, _) = self.buckets.as_chunks_mut::<3>();
         for &entry in &self.entries {
-            for (place, sizes) in buckets.iter_mut().enumerate() {
-                sizes[digit(entry, place)] += 1;
+            for place in 0..3 {
+                buckets[digit(entry, place)][place] += 1;
             }
         }
+        buckets.iter_mut().fold([0; 3], |starts, sizes| {
+            let sizes = std::mem::replace(sizes, starts);
+            std::array::from_fn(|place| starts[place] + sizes[place])
+        });
         self.spare.resize(self.entries.len(), Entry::default());
-        for (place, next) in buckets.iter_mut().enumerate() {
-            next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+        for place in 0..3 {
             let sorted = self.spare.as_mut_slice();
             for &entry in &self.entries {
-                let slot = &mut next[digit(entry, place)];
+                let slot = &mut buckets[digit(entry, place)][place];
                 sorted[*slot as usize] = entry;
                 *slot += 1;
             }

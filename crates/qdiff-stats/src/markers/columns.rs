@@ -15,88 +15,124 @@ const BANDS: usize = 16;
 const LEAST_BAND_ENTRIES: usize = 1 << 18;
 const MOST_TILES: usize = 128;
 const LEAST_TILE_CELLS: usize = 512;
+const FETCHED_CELLS: usize = 32;
 
-/// About the most entries that a band holds.
-pub(super) fn band_entries(matrix: &Matrix) -> usize {
-    (matrix.n_nonzero() / BANDS).max(LEAST_BAND_ENTRIES)
-}
-
-/// Cuts the genes into bands with about equal numbers of entries.
-pub(super) fn bands(matrix: &Matrix) -> Vec<Range<usize>> {
-    let (mut bands, mut start, mut entries) = (Vec::new(), 0, 0);
-    for (end, cells) in (1..).zip(matrix.cells_per_gene()) {
-        entries += cells as usize;
-        if entries >= band_entries(matrix) || end == matrix.n_genes() {
-            bands.push(start..end);
-            (start, entries) = (end, 0);
-        }
-    }
-    bands
-}
-
-/// One band of genes in a pool of cells.
+/// One band of genes after another, in a pool of cells.
 pub(super) struct Columns<'a> {
     tiles: Vec<Tile<'a>>,
-    first_gene: usize,
+    band: Range<usize>,
+    band_entries: usize,
+    n_genes: usize,
 }
 
-#[derive(Default)]
 struct Tile<'a> {
     /// What earlier bands have left of each cell, and the cell's group.
     unread: Vec<(Row<'a>, u32)>,
-    /// Where each gene's entries start, and where the last end.
+    /// The number of these cells that have each gene of the matrix.
+    counts: Vec<u32>,
+    /// Where each gene of the band starts in `entries`, and where the last ends.
     offsets: Vec<usize>,
     entries: Vec<Entry>,
 }
 
 impl<'a> Columns<'a> {
-    /// `cells` are rows of the matrix, each with its group.
-    pub(super) fn new(matrix: &'a Matrix, cells: &[(u32, u32)]) -> Self {
-        let tile = |cells: &[(u32, u32)]| {
-            let rows = cells.iter().map(|&(cell, group)| (matrix.row(cell as usize), group));
-            Tile { unread: rows.collect(), ..Tile::default() }
-        };
-        let tile_cells = cells.len().div_ceil(MOST_TILES).max(LEAST_TILE_CELLS);
-        Self { tiles: cells.chunks(tile_cells).map(tile).collect(), first_gene: 0 }
+    /// About the most memory that the columns of this matrix take.
+    pub(super) fn bytes(matrix: &Matrix) -> u64 {
+        let tiles = matrix.n_cells().div_ceil(LEAST_TILE_CELLS).min(MOST_TILES);
+        let per_gene = tiles * (size_of::<u32>() + size_of::<usize>());
+        per_gene as u64 * matrix.n_genes() as u64
+            + band_entries(matrix.n_nonzero()) as u64 * size_of::<Entry>() as u64
+            + matrix.n_cells() as u64 * size_of::<(Row<'_>, u32)>() as u64
     }
 
-    /// Moves on to `band`, which must start where the last one ended.
-    pub(super) fn advance(&mut self, band: &Range<usize>) {
-        self.first_gene = band.start;
-        self.tiles.par_iter_mut().for_each(|tile| tile.advance(band));
+    /// `cells` are rows of the matrix, each with its group.
+    pub(super) fn new(matrix: &'a Matrix, cells: &[(u32, u32)]) -> Self {
+        let tile_cells = cells.len().div_ceil(MOST_TILES).max(LEAST_TILE_CELLS);
+        let entries = cells.iter().map(|&(cell, _)| matrix.row(cell as usize).len()).sum();
+        Self {
+            tiles: cells.par_chunks(tile_cells).map(|cells| Tile::new(matrix, cells)).collect(),
+            band: 0..0,
+            band_entries: band_entries(entries),
+            n_genes: matrix.n_genes(),
+        }
+    }
+
+    /// Moves on to the next band, and returns its genes.
+    pub(super) fn next_band(&mut self) -> Option<Range<usize>> {
+        let (start, mut entries) = (self.band.end, 0);
+        let fills_band = |&gene: &usize| {
+            entries += self.tiles.iter().map(|tile| tile.counts[gene] as usize).sum::<usize>();
+            entries >= self.band_entries || gene + 1 == self.n_genes
+        };
+        let last = (start..self.n_genes).find(fills_band)?;
+        self.band = start..last + 1;
+        self.tiles.par_iter_mut().for_each(|tile| tile.advance(self.band.clone()));
+        Some(self.band.clone())
     }
 
     /// The entries of a gene of the current band, in pieces.
     pub(super) fn pieces(&self, gene: usize) -> impl Iterator<Item = &[Entry]> {
-        let at = gene - self.first_gene;
+        let at = gene - self.band.start;
         self.tiles.iter().map(move |tile| &tile.entries[tile.offsets[at]..tile.offsets[at + 1]])
     }
 }
 
-impl Tile<'_> {
-    fn advance(&mut self, band: &Range<usize>) {
-        self.offsets.clear();
-        self.offsets.resize(band.len() + 1, 0);
-        // Each gene's slot holds its count, then its start, and after the copying its end.
-        let next = &mut self.offsets[1..];
-        let count = |(row, _): &(Row<'_>, u32)| {
-            let genes = row.genes.iter().map(|&gene| gene as usize);
-            let in_band = genes.take_while(|&gene| gene < band.end);
-            in_band.inspect(|gene| next[gene - band.start] += 1).count()
-        };
-        let lengths: Vec<usize> = self.unread.iter().map(count).collect();
-        let total = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+fn band_entries(n_entries: usize) -> usize {
+    (n_entries / BANDS).max(LEAST_BAND_ENTRIES)
+}
 
+impl<'a> Tile<'a> {
+    fn new(matrix: &'a Matrix, cells: &[(u32, u32)]) -> Self {
+        let rows = cells.iter().map(|&(cell, group)| (matrix.row(cell as usize), group));
+        let unread: Vec<_> = rows.collect();
+        let mut counts = vec![0; matrix.n_genes()];
+        for (row, _) in &unread {
+            for &gene in row.genes {
+                counts[gene as usize] += 1;
+            }
+        }
+        Self { unread, counts, offsets: Vec::new(), entries: Vec::new() }
+    }
+
+    fn advance(&mut self, band: Range<usize>) {
+        // Each gene's slot holds its start, which the copying moves to its end.
+        let mut total = 0;
+        self.offsets.clear();
+        self.offsets.push(0);
+        for &count in &self.counts[band.clone()] {
+            self.offsets.push(total);
+            total += count as usize;
+        }
         self.entries.reserve_exact(total.saturating_sub(self.entries.len()));
         self.entries.resize(total, Entry::default());
-        let entries = self.entries.as_mut_slice();
-        for ((row, group), length) in self.unread.iter_mut().zip(lengths) {
-            for (gene, value) in row.iter().take(length) {
-                let slot = &mut next[gene - band.start];
-                entries[*slot] = Entry::new(value, *group);
-                *slot += 1;
+
+        let per_cell = total / self.unread.len();
+        let (next, entries) = (&mut self.offsets[1..], self.entries.as_mut_slice());
+        for cells in self.unread.chunks_mut(FETCHED_CELLS) {
+            fetch(cells, per_cell);
+            for (row, group) in cells {
+                let (mut read, group) = (0, *group);
+                for (gene, value) in row.iter() {
+                    let Some(slot) = next.get_mut(gene - band.start) else { break };
+                    let at = std::mem::replace(slot, *slot + 1);
+                    entries[at] = Entry::new(value, group);
+                    read += 1;
+                }
+                *row = Row { genes: &row.genes[read..], values: &row.values[read..] };
             }
-            *row = Row { genes: &row.genes[length..], values: &row.values[length..] };
         }
     }
+}
+
+/// Brings the next `entries` of each cell into the cache. These loads overlap, where the copying
+/// would wait for one cell after another.
+fn fetch(cells: &[(Row<'_>, u32)], entries: usize) {
+    const PER_CACHE_LINE: usize = 16;
+    let mut seen = 0;
+    for at in (0..entries + 2 * PER_CACHE_LINE).step_by(PER_CACHE_LINE) {
+        for (row, _) in cells.iter().filter(|(row, _)| at < row.len()) {
+            seen ^= row.genes[at] ^ row.values[at].to_bits();
+        }
+    }
+    std::hint::black_box(seen);
 }

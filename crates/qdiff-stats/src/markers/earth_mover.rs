@@ -101,8 +101,8 @@ impl Quantiles {
         16.0 * f64::EPSILON * terms as f64 * self.magnitude
     }
 
-    /// An upper bound on the log of the chance that `size` random cells, at most half the pool, have
-    /// this much work.
+    /// An upper bound on the log of the chance that `size` random cells, at most half the pool,
+    /// have this much work.
     ///
     /// Draw the `s` cells one by one. Exchanging draw `i` for another cell that is left changes the
     /// work by at most the difference of their values, and only if that cell is not drawn later,

@@ -110,24 +110,24 @@ impl RankSum {
         0.5 + self.excess / (self.size as f64 * self.rest as f64)
     }
 
-    /// Raises the normal approximation `log_p` where a gene is too rare for it.
+    /// Raises the normal approximation `p` where a gene is too rare for it.
     ///
     /// A cell above the lowest value outranks those at it by `n / 2` on average, so a rank sum
     /// amounts to a number of such cells. For a rare gene it is that number, which is
-    /// hypergeometric. For a common gene the ranks vary more than the number, and `log_p` stands.
-    pub(super) fn guard(&self, column: &Column, log_p: f64) -> f64 {
+    /// hypergeometric. For a common gene the ranks vary more than the number, and `p` stands.
+    pub(super) fn guard(&self, column: &Column, p: f64) -> f64 {
         // A p-value of 0.1 or more is no discovery at any usual rate.
-        if log_p >= -std::f64::consts::LN_10 {
-            return log_p;
+        if p >= 0.1 {
+            return p;
         }
         let total = column.n_cells();
         let drawn = if self.excess > 0.0 { self.size } else { self.rest };
         let null = Hypergeometric { total, marked: total - column.n_lowest(), drawn };
         let hits = (null.mean() + 2.0 * self.excess.abs() / total as f64).round() as usize;
         if hits > null.max() {
-            return log_p;
+            return p;
         }
-        (std::f64::consts::LN_2 + null.log_at_least(hits)).clamp(log_p, 0.0)
+        (2.0 * null.log_at_least(hits).exp()).clamp(p, 1.0)
     }
 }
 

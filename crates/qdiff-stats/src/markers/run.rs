@@ -1,23 +1,30 @@
 //! Testing every feature in every pool, and ranking the outcomes.
 
-use std::ops::Range;
-
 use qdiff_core::{Matrix, memory, random::generator};
 use rayon::prelude::*;
 
 use super::{
     Comparison, Groups, Marker, MarkerTest, Markers, Statistic,
-    column::{Column, Entry},
-    columns::{self, Columns},
+    column::Column,
+    columns::Columns,
     effect::Scale,
     groups::{Design, Pool},
     permutation::Permutations,
     rank_sum::Ranks,
 };
-use crate::{Result, benjamini_hochberg_log, probability};
+use crate::{
+    Result, benjamini_hochberg,
+    probability::{Probability, order_key},
+};
 
-/// A marker that still lacks its false discovery rate, and the log p-value to compute that from.
+/// A marker that still lacks its false discovery rate, and the p-value to compute that from.
 type Outcome = (Marker, f64);
+
+/// The outcomes of one comparison, in the order of the features.
+struct Unranked {
+    markers: Vec<Marker>,
+    p_for_fdr: Vec<f64>,
+}
 
 /// What one thread reuses from feature to feature.
 #[derive(Default)]
@@ -46,22 +53,22 @@ impl MarkerTest {
 
         let fold_changes_withheld = has_negative(matrix);
         let scale = (!fold_changes_withheld).then_some(scale);
-        let bands = columns::bands(matrix);
         let mut comparisons = Vec::new();
         for pool in &pools {
             let job = Job { settings: self, pool, scale, earlier: comparisons.len() };
-            comparisons.extend(job.compare(matrix, &bands)?);
+            comparisons.extend(job.compare(matrix)?);
         }
         Ok(Markers { comparisons, skipped_levels, n_unlabelled, fold_changes_withheld })
     }
 }
 
 fn ensure_memory(matrix: &Matrix, pools: &[Pool]) -> Result<()> {
+    // At worst, one band holds all the outcomes of a pool while they are copied.
     let tested = pools.iter().map(|pool| pool.tested.len() as u64);
-    let per_feature = tested.clone().sum::<u64>() * size_of::<Marker>() as u64
-        + tested.max().unwrap_or(0) * size_of::<Outcome>() as u64;
-    let band = (columns::band_entries(matrix) * size_of::<Entry>()) as u64;
-    let bytes = per_feature.saturating_mul(matrix.n_genes() as u64).saturating_add(band);
+    let outcomes = tested.clone().sum::<u64>() + tested.max().unwrap_or(0);
+    let per_feature = outcomes * size_of::<Outcome>() as u64;
+    let results = per_feature.saturating_mul(matrix.n_genes() as u64);
+    let bytes = results.saturating_add(Columns::bytes(matrix));
     Ok(memory::ensure(bytes, 1, "the marker test", "compare fewer groups, or keep fewer genes")?)
 }
 
@@ -72,21 +79,29 @@ fn has_negative(matrix: &Matrix) -> bool {
 }
 
 impl Job<'_> {
-    fn compare(&self, matrix: &Matrix, bands: &[Range<usize>]) -> Result<Vec<Comparison>> {
+    fn compare(&self, matrix: &Matrix) -> Result<Vec<Comparison>> {
         let mut columns = Columns::new(matrix, &self.pool.cells);
-        let mut by_feature = Vec::with_capacity(matrix.n_genes());
-        for band in bands {
-            columns.advance(band);
+        let empty = |_| Unranked {
+            markers: Vec::with_capacity(matrix.n_genes()),
+            p_for_fdr: Vec::with_capacity(matrix.n_genes()),
+        };
+        let mut groups: Vec<_> = self.pool.tested.iter().map(empty).collect();
+        while let Some(band) = columns.next_band() {
             let test = |scratch: &mut Scratch, feature| {
                 scratch.column.fill(self.pool.cells.len(), columns.pieces(feature));
                 self.test(feature as u32, scratch)
             };
-            let outcomes = band.clone().into_par_iter().map_init(Scratch::default, test);
-            by_feature.extend(outcomes.collect::<Result<Vec<_>>>()?);
+            let outcomes = band.into_par_iter().map_init(Scratch::default, test);
+            let by_feature = outcomes.collect::<Result<Vec<_>>>()?;
+            groups.par_iter_mut().enumerate().for_each(|(group, unranked)| {
+                for outcomes in &by_feature {
+                    unranked.markers.push(outcomes[group].0);
+                    unranked.p_for_fdr.push(outcomes[group].1);
+                }
+            });
         }
         drop(columns);
-        let groups = (0..self.pool.tested.len()).into_par_iter();
-        groups.map(|group| self.rank(group, &by_feature)).collect()
+        groups.into_par_iter().enumerate().map(|(group, it)| self.rank(group, &it)).collect()
     }
 
     /// The outcome for each tested group of the feature in the scratch column.
@@ -103,16 +118,19 @@ impl Job<'_> {
         let mut outcomes = Vec::with_capacity(self.pool.tested.len());
         for (group, &size) in sizes[..self.pool.tested.len()].iter().enumerate() {
             let rank_sum = ranks.test(column, group, size);
-            let (value, log_p) = match statistic {
-                Statistic::RankSum => (rank_sum.z, probability::log_normal_tails(rank_sum.z)),
+            let (value, p) = match statistic {
+                Statistic::RankSum => (rank_sum.z, Probability::normal_tails(rank_sum.z)),
                 Statistic::EarthMover => {
                     let task = ((self.earlier + group) as u64) << 32 | u64::from(feature);
                     let most = self.settings.permutations;
-                    permutations.test(group, size, most, &mut generator(seed, task), monitor)?
+                    let random = &mut generator(seed, task);
+                    let (distance, log_p) =
+                        permutations.test(group, size, most, random, monitor)?;
+                    (distance, Probability::from_log(log_p))
                 }
             };
             let is_guarded = guard_rare && statistic == Statistic::RankSum;
-            let log_p_for_fdr = if is_guarded { rank_sum.guard(column, log_p) } else { log_p };
+            let p_for_fdr = if is_guarded { rank_sum.guard(column, p.value) } else { p.value };
 
             let (means, shares) = ranks.means_and_shares(column, group, size);
             let overall = ranks.sum / column.n_cells() as f64;
@@ -120,8 +138,8 @@ impl Job<'_> {
             let marker = Marker {
                 feature,
                 statistic: value,
-                p_value: probability::from_log(log_p),
-                log_p,
+                p_value: p.value,
+                log_p: p.log,
                 fdr: 1.0,
                 log2_fold_change: self.scale.map(|scale| fold_change(scale) as f32),
                 auc: rank_sum.auc() as f32,
@@ -130,25 +148,24 @@ impl Job<'_> {
                 share: shares[0] as f32,
                 reference_share: shares[1] as f32,
             };
-            outcomes.push((marker, log_p_for_fdr));
+            outcomes.push((marker, p_for_fdr));
         }
         monitor.advance(1)?;
         Ok(outcomes)
     }
 
-    fn rank(&self, group: usize, by_feature: &[Vec<Outcome>]) -> Result<Comparison> {
-        let outcomes = by_feature.iter().map(|outcomes| &outcomes[group]);
-        // The bits of a number that is not negative order as the number does.
-        let descending = |value: f64| !value.abs().to_bits();
-        let key = |it: &Marker| (descending(it.log_p), descending(it.statistic), it.feature);
-        let (mut order, log_p): (Vec<_>, Vec<_>) =
-            outcomes.map(|(marker, log_p)| (key(marker), *log_p)).unzip();
-        order.sort_unstable();
-        let log_fdr = benjamini_hochberg_log(&log_p)?;
-        let finish = |(_, _, feature): (_, _, u32)| Marker {
-            fdr: probability::from_log(log_fdr[feature as usize]),
-            ..by_feature[feature as usize][group].0
+    fn rank(&self, group: usize, unranked: &Unranked) -> Result<Comparison> {
+        let Unranked { markers, p_for_fdr } = unranked;
+        // The size of the statistic and then the feature break ties.
+        let key = |it: &Marker| {
+            let size = (it.statistic as f32).abs().to_bits();
+            u128::from(order_key(it.log_p)) << 64 | u128::from(!size) << 32 | u128::from(it.feature)
         };
+        let mut keys: Vec<_> = markers.iter().map(key).collect();
+        keys.sort_unstable();
+        let order = keys.iter().map(|&key| key as u32 as usize);
+        let p_values: Vec<_> = order.clone().map(|feature| p_for_fdr[feature]).collect();
+        let finish = |(feature, fdr): (usize, f64)| Marker { fdr, ..markers[feature] };
         let Pool { level, reference, cells, tested, sizes } = self.pool;
         Ok(Comparison {
             level: *level,
@@ -156,7 +173,7 @@ impl Job<'_> {
             reference: *reference,
             n_cells: sizes[group],
             n_reference: cells.len() - sizes[group],
-            markers: order.into_iter().map(finish).collect(),
+            markers: order.zip(benjamini_hochberg(&p_values)?).map(finish).collect(),
         })
     }
 }

@@ -74,7 +74,7 @@ def main() -> None:
     write("markers_input.txt", [groups, *genes])
     write("markers.txt", markers(genes, groups))
     write("hypergeometric.txt", hypergeometric())
-    scores = [0.0, 1e-9, 0.3, 0.9, 1.5, 2.5, 4, 6, 9, 13, 14.1, 14.2, 25, 38, 39, 100, 1000]
+    scores = [0.0, 1e-9, 0.3, 0.9, 1.5, 2.5, 4, 6, 9, 13, 20, 28.2, 28.3, 38, 39, 100, 1000]
     write("normal_tails.txt", ([z, np.log(2) + stats.norm.logsf(z)] for z in scores))
 
 
