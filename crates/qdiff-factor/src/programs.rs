@@ -13,7 +13,7 @@
 #![allow(clippy::inline_always)]
 
 mod alternating;
-pub(crate) mod block;
+mod block;
 pub(crate) mod centered;
 pub(crate) mod descent;
 pub(crate) mod fitted;

@@ -1,7 +1,7 @@
 //! Tall, narrow matrices laid out for vector instructions.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 /// The columns of one panel.
@@ -30,21 +30,21 @@ impl Lanes {
 /// A matrix cut into panels of [`LANES`] columns. Rows and columns are padded with zeros to a
 /// multiple of that.
 #[derive(Debug, Clone)]
-pub(crate) struct Block {
+pub(super) struct Block {
     pub(super) n_rows: usize,
     pub(super) n_columns: usize,
     pub(super) panels: Vec<Vec<Lanes>>,
 }
 
 impl Block {
-    pub(crate) fn zeros(n_rows: usize, n_columns: usize) -> Self {
+    pub(super) fn zeros(n_rows: usize, n_columns: usize) -> Self {
         let panel = |_| vec![Lanes::default(); n_rows.next_multiple_of(LANES)];
         Self { n_rows, n_columns, panels: (0..n_columns.div_ceil(LANES)).map(panel).collect() }
     }
 
-    pub(crate) fn from_array(array: ArrayView2<'_, f32>) -> Self {
+    pub(super) fn from_array(array: ArrayView2<'_, f32>) -> Self {
         let mut block = Self::zeros(array.nrows(), array.ncols());
-        for (panel, part) in block.panels.iter_mut().zip(array.axis_chunks_iter(COLUMNS, LANES)) {
+        for (panel, part) in block.panels.iter_mut().zip(array.axis_chunks_iter(Axis(1), LANES)) {
             for (lanes, row) in panel.iter_mut().zip(part.rows()) {
                 lanes.0.iter_mut().zip(row).for_each(|(lane, &value)| *lane = value);
             }
@@ -52,7 +52,7 @@ impl Block {
         block
     }
 
-    pub(crate) fn to_array(&self) -> Array2<f32> {
+    pub(super) fn to_array(&self) -> Array2<f32> {
         let mut values = Vec::with_capacity(self.n_rows * self.n_columns);
         for row in 0..self.n_rows {
             for (panel, first) in self.panels.iter().zip((0..).step_by(LANES)) {
@@ -132,8 +132,6 @@ impl Block {
         gram.slice_move(s![..self.n_columns, ..self.n_columns])
     }
 }
-
-const COLUMNS: ndarray::Axis = ndarray::Axis(1);
 
 pub(super) fn accumulate(sums: &mut [f64; LANES], part: &Lanes) {
     sums.iter_mut().zip(part.0).for_each(|(sum, part)| *sum += f64::from(part));

@@ -1,6 +1,6 @@
 //! Each gene's mean and spread, and the matrix less its means without a dense copy.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use qdiff_core::{Matrix, Result, linalg::Operator};
 
 use super::sparse::{Sparse, empty_rows};
@@ -52,8 +52,8 @@ impl<'a> Centered<'a> {
         Ok(Self { sparse, moments, empty_cells: empty_rows(matrix), means })
     }
 
-    pub(crate) fn clear_empty_cells(&self, mut cells: ArrayViewMut2<'_, f32>) {
-        self.empty_cells.iter().for_each(|&cell| cells.row_mut(cell as usize).fill(0.0));
+    pub(crate) fn clear_empty_cells<T: Clone + Default>(&self, cells: &mut Array2<T>) {
+        self.empty_cells.iter().for_each(|&cell| cells.row_mut(cell as usize).fill(T::default()));
     }
 }
 
@@ -64,13 +64,13 @@ impl Operator for Centered<'_> {
 
     fn apply(&self, columns: ArrayView2<'_, f32>) -> Array2<f32> {
         let mut cells = self.sparse.apply(columns) - self.means.dot(&columns);
-        self.clear_empty_cells(cells.view_mut());
+        self.clear_empty_cells(&mut cells);
         cells
     }
 
     fn apply_transposed(&self, columns: ArrayView2<'_, f32>) -> Array2<f32> {
         let mut cells = columns.to_owned();
-        self.clear_empty_cells(cells.view_mut());
+        self.clear_empty_cells(&mut cells);
         let (mut genes, totals) = (self.sparse.apply_transposed(columns), cells.sum_axis(Axis(0)));
         for (mut gene, &mean) in genes.rows_mut().into_iter().zip(&self.means) {
             gene.scaled_add(-mean, &totals);

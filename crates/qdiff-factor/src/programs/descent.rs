@@ -4,6 +4,7 @@
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use ndarray::Array2;
+use qdiff_core::{Monitor, Result};
 use rayon::prelude::*;
 
 use super::block::{BAND, Block, LANES, Lanes};
@@ -11,17 +12,47 @@ use super::block::{BAND, Block, LANES, Lanes};
 /// A variable with less curvature than this has no bearing on the objective, and is left alone.
 const FLAT: f32 = 1e-30;
 
+/// Solves the [`Problems`] without ridges, and says whether they settled.
+pub(crate) fn solve(
+    gram: &Array2<f64>,
+    targets: &Array2<f32>,
+    monitor: &Monitor,
+) -> Result<(Array2<f32>, bool)> {
+    const ROUNDS: usize = 200;
+    const SWEEPS: usize = 50;
+    // Rounding keeps the solutions stirring at about a tenth of this, relative to their size.
+    const SETTLED: f32 = 2e-5;
+
+    let mut solutions = Block::zeros(targets.nrows(), targets.ncols());
+    let problems = Problems { gram, targets: &Block::from_array(targets.view()), ridges: None };
+    let mut before = solutions.to_array();
+    for _ in 0..ROUNDS {
+        problems.descend(&mut solutions, SWEEPS);
+        monitor.advance(1)?;
+        let now = solutions.to_array();
+        let is_settled = now.rows().into_iter().zip(before.rows()).all(|(now, before)| {
+            let slack = SETTLED * now.fold(0.0_f32, |largest, &it| largest.max(it));
+            now.iter().zip(before).all(|(now, before)| (now - before).abs() <= slack)
+        });
+        if is_settled {
+            return Ok((now, true));
+        }
+        before = now;
+    }
+    Ok((before, false))
+}
+
 /// For each row `x` and its row `b` of `targets`: minimise `x' (G + ridge I) x - 2 b' x`, `x ≥ 0`.
-pub(crate) struct Problems<'a> {
-    pub(crate) gram: &'a Array2<f64>,
-    pub(crate) targets: &'a Block,
+pub(super) struct Problems<'a> {
+    pub(super) gram: &'a Array2<f64>,
+    pub(super) targets: &'a Block,
     /// One per row, padded as the rows are.
-    pub(crate) ridges: Option<&'a [f32]>,
+    pub(super) ridges: Option<&'a [f32]>,
 }
 
 impl Problems<'_> {
     /// Minimises over each variable in turn, `sweeps` times. No objective rises.
-    pub(crate) fn descend(&self, solutions: &mut Block, sweeps: usize) {
+    pub(super) fn descend(&self, solutions: &mut Block, sweeps: usize) {
         let gram: Vec<f32> = self.gram.iter().map(|&entry| entry as f32).collect();
         solutions.bands_mut().into_par_iter().enumerate().for_each(|(band, mut panels)| {
             dispatch!(Level::new(), simd => self.descend_band(simd, &gram, band, &mut panels, sweeps));
