@@ -108,7 +108,7 @@ pub enum Error {
 pub struct Nmf {
     rank: Option<usize>,
     lambda: f64,
-    tolerance: f64,
+    tolerance: Option<f64>,
     max_iterations: usize,
     seed: u64,
     monitor: Monitor,
@@ -119,7 +119,7 @@ impl Default for Nmf {
         Self {
             rank: None,
             lambda: 1.0,
-            tolerance: 1e-6,
+            tolerance: None,
             max_iterations: 2000,
             seed: DEFAULT_SEED,
             monitor: Monitor::default(),
@@ -140,9 +140,10 @@ impl Nmf {
     }
 
     /// Stops once five iterations lower the objective by less than this share each, on average.
-    /// The default is 10⁻⁶; 0 goes on until rounding hides the gain.
+    /// The default is 10⁻⁵, or 10⁻⁷ for the shorter steps of [`Method::Projective`]. At 0, the fit
+    /// goes on until rounding hides the gain.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance: Some(tolerance), ..self }
     }
 
     /// Sets the limit on iterations. The default is 2,000.
@@ -163,7 +164,8 @@ impl Nmf {
     /// Finds the programs. Empty cells get zero usage, and genes that are never seen zero weight.
     ///
     /// # Errors
-    /// If a value is negative, the matrix is all zeros, the rank is above the matrix's, a setting
+    /// If a value is negative, the largest is not from 10⁻²⁵ to 10²⁵,
+    /// the rank is above the matrix's, a setting
     /// is out of range, the graph has another number of cells, the factors do not fit in memory,
     /// or the monitor cancels. Running out of iterations is no error: see [`Programs::converged`].
     pub fn fit(&self, expression: &Expression, method: Method<'_>) -> Result<Programs, Error> {
@@ -189,7 +191,7 @@ impl Nmf {
     }
 
     fn validate(&self) -> qdiff_core::Result<()> {
-        let Self { lambda, tolerance, .. } = *self;
+        let (lambda, tolerance) = (self.lambda, self.tolerance.unwrap_or_default());
         require(self.rank != Some(0), "the rank", 0.0, "1 or more")?;
         require((0.0..=1e6).contains(&lambda), "lambda", lambda, "a number from 0 to 1e6")?;
         require((0.0..=1.0).contains(&tolerance), "the tolerance", tolerance, "0 to 1")?;

@@ -69,6 +69,8 @@ impl<'a> Alternating<'a> {
 }
 
 impl Solver for Alternating<'_> {
+    const TOLERANCE: f64 = 1e-5;
+
     fn propose(&mut self, momentum: f32) -> f64 {
         let next = &mut self.other;
         next.usages.extrapolate_through(&self.current.usages, momentum);

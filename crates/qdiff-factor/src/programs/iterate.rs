@@ -9,6 +9,9 @@ const WINDOW: usize = 5;
 
 /// A method that improves a factorisation step by step.
 pub(super) trait Solver {
+    /// The default for [`Nmf::tolerance`].
+    const TOLERANCE: f64;
+
     /// Takes a step from a point `momentum` times the last step ahead, and returns its objective.
     /// Without momentum, only rounding can make that higher than the last.
     fn propose(&mut self, momentum: f32) -> f64;
@@ -28,7 +31,7 @@ pub(super) struct Run {
 }
 
 /// Nesterov's momentum, which starts again from 0 whenever a step would raise the objective.
-pub(super) fn minimize(mut solver: impl Solver, settings: &Nmf) -> Result<Run> {
+pub(super) fn minimize<S: Solver>(mut solver: S, settings: &Nmf) -> Result<Run> {
     settings.monitor.begin("Fitting programs", 0);
     let (mut objectives, mut streak, mut converged) = (Vec::<f64>::new(), 0.0, false);
     while !converged && objectives.len() < settings.max_iterations {
@@ -38,7 +41,7 @@ pub(super) fn minimize(mut solver: impl Solver, settings: &Nmf) -> Result<Run> {
             objectives.push(objective);
             streak += 1.0;
             let earlier = objectives.iter().nth_back(WINDOW);
-            let least_gain = settings.tolerance * WINDOW as f64 * objective;
+            let least_gain = settings.tolerance.unwrap_or(S::TOLERANCE) * WINDOW as f64 * objective;
             converged = earlier.is_some_and(|earlier| earlier - objective <= least_gain);
         } else {
             converged = streak == 0.0;

@@ -69,7 +69,7 @@ impl PcaGraph {
     /// Builds the graph. Empty cells get no edges, and nor do any if all cells are alike.
     ///
     /// # Errors
-    /// If a setting is 0, a value is beyond ±10²⁵, the job does not fit in memory, or the monitor
+    /// If a setting is 0, the largest magnitude is not from 10⁻²⁵ to 10²⁵, the job does not fit in memory, or the monitor
     /// cancels.
     pub fn build(&self, expression: &Expression) -> Result<AffinityGraph> {
         require(self.components > 0, "the number of components", 0.0, "1 or more")?;

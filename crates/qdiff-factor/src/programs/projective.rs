@@ -53,6 +53,8 @@ impl<'a> Projective<'a> {
 }
 
 impl Solver for Projective<'_> {
+    const TOLERANCE: f64 = 1e-7;
+
     fn propose(&mut self, momentum: f32) -> f64 {
         // All three parts are linear in W, so looking ahead takes no product with the matrix.
         let ahead = |now: &Array2<f32>, before: &Array2<f32>| {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::block::{Block, LANES, Lanes};
 
-/// Beyond this, sums in single precision could overflow.
+/// Beyond this, sums in single precision could overflow; below its reciprocal, vanish.
 const LARGEST_VALUE: f32 = 1e25;
 
 /// The most parts into which a transposed product is cut.
@@ -41,9 +41,11 @@ impl<'a> Sparse<'a> {
         let of_chunk =
             |chunk: &[f32]| dispatch!(Level::new(), _ => chunk.iter().map(key).fold(0, u32::max));
         let largest = matrix.values().par_chunks(1 << 16).map(of_chunk).max().unwrap_or(0);
-        if largest == u32::MAX {
+        let is_tiny = largest < LARGEST_VALUE.recip().to_bits();
+        if largest == u32::MAX || is_tiny {
+            let expected = if is_tiny { "a largest value of 1e-25 or more" } else { expected };
             for (cell, row) in matrix.rows().enumerate() {
-                if let Some((gene, value)) = row.iter().find(|entry| is_refused(entry.1)) {
+                if let Some((gene, value)) = row.iter().find(|entry| key(&entry.1) == largest) {
                     return Err(Error::Value { cell, gene, value, expected });
                 }
             }
