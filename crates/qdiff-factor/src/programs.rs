@@ -48,8 +48,8 @@ pub enum Method<'a> {
     /// `|X - U P|²`.
     Plain,
     /// `|X - X P' P|²`, which favours programs that share no genes (Yang and Oja, IEEE
-    /// Transactions on Neural Networks 21, 734, 2010). The programs are then scaled to unit
-    /// length, and the usages `X P'` to match.
+    /// Transactions on Neural Networks 21, 734, 2010). It starts from plain NMF. In the end
+    /// the programs are scaled to unit length, and the usages `X P'` to match.
     Projective,
 }
 
@@ -62,7 +62,7 @@ pub enum Error {
     Rank {
         /// The rank asked for.
         rank: usize,
-        /// A bound on the matrix's rank.
+        /// A bound on the matrix's rank. Singular values under 10⁻⁵ of the largest do not count.
         limit: usize,
     },
     /// There is nothing to factorise.
@@ -84,6 +84,8 @@ pub enum Error {
 ///   grow as the square of `X`, so `λ` means the same at any scale of the matrix or the graph.
 /// - It is minimised from the NNDSVD start by coordinate descent with momentum, not by 512
 ///   multiplicative updates. That gives exact zeros, can leave them, and stops when it is done.
+///
+/// As in any NMF, the minimum found is a local one.
 ///
 /// An iteration takes time in proportion to `rank × (non-zeros + edges) + rank² × (cells +
 /// genes)`. The matrix is never copied: memory is in proportion to `rank × (cells + genes) + edges`.
@@ -180,7 +182,9 @@ impl Nmf {
             let (start, norm) = (self.start(&matrix)?, matrix.squared_norm());
             let laplacian = |degree| graph.map(|it| Laplacian::new(it, matrix.matrix, degree));
             let run = if let Method::Projective = method {
-                minimize(Projective::new(&matrix, norm, start), self)?
+                // Straight from NNDSVD, this objective often ends in a poorer minimum.
+                let plain = minimize(Alternating::new(&matrix, norm, None, start), self)?;
+                minimize(Projective::new(&matrix, norm, plain.factors), self)?
             } else {
                 let penalty = if self.lambda > 0.0 { laplacian(self.lambda) } else { None };
                 minimize(Alternating::new(&matrix, norm, penalty, start), self)?

@@ -35,7 +35,9 @@ impl<'a> Laplacian<'a> {
         let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
         if total > 0.0 {
             let factor = degree * is_filled.iter().filter(|&&it| it).count() as f64 / total;
-            weights.iter_mut().for_each(|weight| *weight = (f64::from(*weight) * factor) as f32);
+            for weight in &mut weights {
+                *weight = (f64::from(*weight) * factor) as f32;
+            }
         }
         let ridge = |ends: &[usize]| 2.0 * weights[ends[0]..ends[1]].iter().sum::<f32>();
         let mut ridges: Vec<f32> = graph.offsets().windows(2).map(ridge).collect();

@@ -35,7 +35,7 @@ impl<'a> Sparse<'a> {
     }
 
     fn new(matrix: &'a Matrix, least: f32, expected: &'static str) -> Result<Self> {
-        let is_refused = |value: f32| (value < least) | (value > LARGEST_VALUE);
+        let is_refused = |value: f32| !(least..=LARGEST_VALUE).contains(&value);
         // Magnitudes are ordered as their bits are, and integers keep this in vector code.
         let key = |&value: &f32| if is_refused(value) { u32::MAX } else { value.abs().to_bits() };
         let of_chunk =

@@ -1,7 +1,7 @@
 //! What a fit promises.
 
 use approx::assert_relative_eq;
-use ndarray::{Array2, Axis, Zip};
+use ndarray::{Array2, Axis, Zip, s};
 use proptest::prelude::*;
 use qdiff_core::{Expression, Normalization};
 use qdiff_factor::programs::{Method, Nmf, PcaGraph};
@@ -18,6 +18,14 @@ fn noisy(n_cells: usize, rank: usize) -> Array2<f32> {
 fn steepest(values: &Array2<f32>, slopes: &Array2<f64>) -> f64 {
     let open = |value: f32, slope: f64| if value > 0.0 { slope.abs() } else { -slope };
     Zip::from(values).and(slopes).fold(0.0, |most: f64, &value, &it| most.max(open(value, it)))
+}
+
+#[track_caller]
+fn assert_recovered(values: &Expression, method: Method<'_>, truth: &Array2<f32>, least: f32) {
+    let fit = Nmf::default().rank(truth.nrows()).fit(values, method).unwrap();
+    let cosines = best_cosines(truth, &fit.weights);
+    assert!(fit.converged && cosines.iter().all(|&it| it > least), "{cosines:?}");
+    assert!(fit.weights.iter().any(|&it| it == 0.0));
 }
 
 proptest! {
@@ -67,18 +75,20 @@ fn a_converged_fit_is_a_stationary_point() {
 
 #[test]
 fn planted_programs_are_recovered_with_exact_zeros() {
-    for rank in [5, 20] {
+    for rank in [5, 16] {
         let (values, truth) = (expression(&noisy(400, rank)), planted(400, rank).1);
         let graph = PcaGraph::default().build(&values).unwrap();
-        for (method, least) in
-            [(Method::Plain, 0.98), (Method::Graph(&graph), 0.9), (Method::Projective, 0.9)]
-        {
-            let fit = Nmf::default().rank(rank).fit(&values, method).unwrap();
-            let cosines = best_cosines(&truth, &fit.weights);
-            assert!(fit.converged && cosines.iter().all(|&it| it > least), "{least}: {cosines:?} {:?}", fit.objectives);
-            assert!(fit.weights.iter().any(|&it| it == 0.0));
-        }
+        assert_recovered(&values, Method::Plain, &truth, 0.98);
+        assert_recovered(&values, Method::Graph(&graph), &truth, 0.95);
     }
+}
+
+#[test]
+fn projective_nmf_recovers_programs_that_share_no_genes() {
+    let values = noisy(400, 16).slice_move(s![.., ..160]);
+    let truth = planted(400, 16).1.slice_move(s![.., ..160]);
+    let lengths = truth.pow2().sum_axis(Axis(1)).sqrt().insert_axis(Axis(1));
+    assert_recovered(&expression(&values), Method::Projective, &(truth / lengths), 0.98);
 }
 
 #[test]
