@@ -55,7 +55,9 @@ impl Problems<'_> {
     pub(super) fn descend(&self, solutions: &mut Block, sweeps: usize) {
         let gram: Vec<f32> = self.gram.iter().map(|&entry| entry as f32).collect();
         solutions.bands_mut().into_par_iter().enumerate().for_each(|(band, mut panels)| {
-            dispatch!(Level::new(), simd => self.descend_band(simd, &gram, band, &mut panels, sweeps));
+            dispatch!(Level::new(), simd => {
+                self.descend_band(simd, &gram, band, &mut panels, sweeps);
+            });
         });
     }
 

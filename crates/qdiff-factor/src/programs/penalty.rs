@@ -103,7 +103,8 @@ impl<'a> Laplacian<'a> {
         for (at, targets) in targets.panels.iter_mut().enumerate() {
             let (scores, usages) = (&scores.panels[at], &usages.panels[at]);
             targets[..n_cells].par_chunks_mut(BAND).enumerate().for_each(|(band, rows)| {
-                dispatch!(Level::new(), simd => for (row, cell) in rows.iter_mut().zip(band * BAND..) {
+                let rows = rows.iter_mut().zip(band * BAND..);
+                dispatch!(Level::new(), simd => for (row, cell) in rows {
                     let (neighbors, weights) = self.edges(cell);
                     let others = gather(simd, neighbors, weights, usages) + scores[cell].load(simd);
                     row.store(usages[cell].load(simd).mul_add(self.ridges[cell] / 2.0, others));

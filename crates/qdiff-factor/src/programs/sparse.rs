@@ -73,7 +73,8 @@ impl<'a> Sparse<'a> {
         for (genes, cells) in genes.panels.iter().zip(&mut cells.panels) {
             let tasks = cells[..self.matrix.n_cells()].par_chunks_mut(LANES).enumerate();
             tasks.for_each(|(task, sums)| {
-                dispatch!(Level::new(), simd => for (sum, cell) in sums.iter_mut().zip(task * LANES..) {
+                let sums = sums.iter_mut().zip(task * LANES..);
+                dispatch!(Level::new(), simd => for (sum, cell) in sums {
                     let row = self.matrix.row(cell);
                     sum.store(gather(simd, row.genes, row.values, genes) * scale);
                 });

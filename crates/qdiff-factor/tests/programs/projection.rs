@@ -69,10 +69,12 @@ proptest! {
         let (cells, _, programs) = planted_model();
         let places = cells.slice(s![.., ..2]);
         let linear = LinearMap::default().fit(&expression(&cells), places, genes(50)).unwrap();
-        let cells = cells.select(Axis(0), &(0..100).filter(|&it| cells.row(it).sum() > 0.0).collect::<Vec<_>>());
+        let filled: Vec<usize> = (0..100).filter(|&it| cells.row(it).sum() > 0.0).collect();
+        let cells = cells.select(Axis(0), &filled);
         let arrays = &cells * random((1, 50), 1.0, seed) + 5.0 * random((1, 50), 1.0, !seed);
+        let arrays = expression(&arrays);
         for model in [&programs, &linear.model] {
-            let bulk = Projector::default().project(model, &expression(&arrays), &genes(50)).unwrap();
+            let bulk = Projector::default().project(model, &arrays, &genes(50)).unwrap();
             prop_assert_eq!(bulk.baseline, Baseline::Cohort);
             assert_close(bulk.scores.view(), shared(model, &cells, &genes(50)).scores.view(), 1e-3);
         }
