@@ -1,7 +1,8 @@
 //! Seeded simulators of single-cell counts with a known truth.
 //!
 //! [`CellSimulator`] makes realistic sparse counts of any shape. [`PhenotypeSimulator`] makes the
-//! experiment of the q-diffusion paper's Fig. 9. One seed gives one data set at any thread count.
+//! experiment of the q-diffusion paper's Fig. 9, and [`TreeSimulator`] cells on a branching tree. One
+//! seed gives one data set at any thread count.
 //!
 //! ```
 //! use qdiff_sim::CellSimulator;
@@ -16,10 +17,12 @@ mod cells;
 mod phenotypes;
 mod profile;
 mod sequencer;
+mod tree;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
+pub use tree::TreeSimulator;
 
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,9 +30,11 @@ use qdiff_core::{Error, Matrix, Result};
 pub struct SimulatedCells {
     /// Cells by genes.
     pub counts: Matrix,
-    /// Each cell's type, from 0. On a continuum, the type that it is nearest to.
+    /// Each cell's type, from 0. On a continuum, the type that it is nearest to; on a tree,
+    /// its branch.
     pub types: Vec<u32>,
-    /// On a continuum, each cell's place along it, from 0 to the last type.
+    /// On a continuum, each cell's place along it, from 0 to the last type. On a tree, its
+    /// distance from the root.
     pub positions: Option<Vec<f64>>,
 }
 
