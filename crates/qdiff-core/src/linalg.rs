@@ -1,10 +1,13 @@
 //! Linear algebra that several methods share. Results do not depend on the number of threads.
 
+mod spectrum;
+
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2, Axis, linalg::general_mat_mul, s};
 use rand::RngExt as _;
 use rayon::prelude::*;
 
+pub use self::spectrum::symmetric_eigenvalues;
 use crate::random::Generator;
 
 /// The rows of a product that one task computes.
