@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The share of genes that change along a branch.
-const CHANGED_GENES: f64 = 0.15;
+const CHANGED_GENES: f64 = 0.3;
 
 /// The sequencer blends shares, not their logarithms, so a branch is drawn in this many steps.
 const STEPS: usize = 4;
@@ -25,7 +25,7 @@ const DEPTH_SPREAD: f64 = 0.3;
 
 /// Simulates cells that differentiate along a branching tree.
 ///
-/// Along each branch a random 15% of the genes change steadily, by a normal log fold. Cells lie
+/// Along each branch a random 30% of the genes rise or fall steadily, all at one rate. Cells lie
 /// evenly over the tree, in random order, with about 3,000 molecules each. A cell's type is its
 /// branch, and its position is its distance from the root. Time and memory follow the non-zeros.
 ///
@@ -59,7 +59,7 @@ impl TreeSimulator {
             n_genes,
             parents: vec![0, 0],
             lengths: Vec::new(),
-            effect: 1.5,
+            effect: 2.0,
             noise: 0.4,
             seed: DEFAULT_SEED,
             monitor: Monitor::default(),
@@ -77,8 +77,7 @@ impl TreeSimulator {
         Self { lengths: lengths.into_iter().collect(), ..self }
     }
 
-    /// Sets the standard deviation of the natural log fold changes over a length of 1. The default
-    /// is 1.5.
+    /// Sets the natural log fold by which a gene changes over a length of 1. The default is 2.
     pub fn effect(self, effect: f64) -> Self {
         Self { effect, ..self }
     }
@@ -159,9 +158,9 @@ impl TreeSimulator {
         let mut profiles: Vec<Profile> = Vec::new();
         for (branch, length) in lengths.iter().enumerate() {
             let draw = |_| {
-                let log_fold = self.effect * length * random.sample::<f64, _>(StandardNormal);
-                // The bound keeps the exponential finite.
-                if random.random_bool(CHANGED_GENES) { log_fold.clamp(-20.0, 20.0) } else { 0.0 }
+                // With normal log folds, one gene would take over the library down a long path.
+                let log_fold = self.effect * length * if random.random() { 1.0 } else { -1.0 };
+                if random.random_bool(CHANGED_GENES) { log_fold } else { 0.0 }
             };
             let log_folds: Vec<f64> = (0..self.n_genes).map(draw).collect();
             let parent = branch.checked_sub(1).map(|at| self.parents[at]);
