@@ -6,15 +6,19 @@ in two dimensions that have its `obs['label']`.
 Usage: phate_embed.py INPUT.h5ad
 """
 
+# mypy: disable-error-code="import-untyped, import-not-found"
+
 import argparse
 import json
+import os
+import sys
 import time
 
 import numpy as np
-import phate  # type: ignore[import-untyped]
-import scanpy as sc  # type: ignore[import-untyped]
+import phate
+import scanpy as sc
 from numpy.typing import NDArray
-from sklearn.neighbors import NearestNeighbors  # type: ignore[import-untyped]
+from sklearn.neighbors import NearestNeighbors
 
 NEIGHBORS = 16
 
@@ -33,6 +37,10 @@ def main() -> None:
     # Compiling scanpy's normalisation is no part of the method's time.
     sc.pp.normalize_total(cells[:10].copy())
 
+    # The package logs to standard output, which is for the result alone.
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
     start = time.perf_counter()
     sc.pp.normalize_total(cells, target_sum=1e4)
     sc.pp.log1p(cells)
@@ -40,7 +48,8 @@ def main() -> None:
     seconds = time.perf_counter() - start
 
     labels = cells.obs["label"].to_numpy(dtype=str)
-    print(json.dumps({"seconds": seconds, "purity": purity(coordinates, labels)}))
+    print(json.dumps({"seconds": seconds, "purity": purity(coordinates, labels)}), file=output)
+    output.close()
 
 
 if __name__ == "__main__":

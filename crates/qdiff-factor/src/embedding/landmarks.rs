@@ -104,7 +104,9 @@ fn merge_down(graph: &AffinityGraph, count: usize, monitor: &Monitor) -> Result<
         let groups;
         (groups, sizes) = merge_once(&level, sizes, count);
         monitor.advance((groups.len() - sizes.len()) as u64)?;
-        of_cell.iter_mut().for_each(|group| *group = groups[*group as usize]);
+        for group in &mut of_cell {
+            *group = groups[*group as usize];
+        }
         if sizes.len() <= count {
             return Ok(of_cell);
         }

@@ -95,7 +95,9 @@ impl Pieces {
     fn draw_together(&self, all: &mut Array2<f32>) {
         let mut members = vec![Vec::new(); self.n_embedded as usize];
         for (cell, &piece) in self.partition.labels().iter().enumerate() {
-            members.get_mut(piece as usize).into_iter().for_each(|members| members.push(cell));
+            if let Some(members) = members.get_mut(piece as usize) {
+                members.push(cell);
+            }
         }
         let ball = |cells: &Vec<usize>| {
             let points = all.select(Axis(0), cells);
@@ -112,7 +114,9 @@ impl Pieces {
         let kept = needed.fold(0.0, f64::max);
         if (MIN_GAP..1.0).contains(&kept) {
             for (cells, (_, center)) in members.iter().zip(&balls) {
-                cells.iter().for_each(|&it| all.row_mut(it).scaled_add(kept as f32 - 1.0, center));
+                for &cell in cells {
+                    all.row_mut(cell).scaled_add(kept as f32 - 1.0, center);
+                }
             }
         }
     }

@@ -9,7 +9,6 @@ use proptest::{
 use qdiff_core::{AffinityGraph, Monitor, linalg::symmetric_eigenvalues, random::generator};
 use qdiff_factor::embedding::{Branching, Phate, local_dimension, neighbor_purity};
 use qdiff_graph::connected_components;
-use rand::RngExt as _;
 
 use crate::{naive, support::*};
 

@@ -17,7 +17,7 @@ fn sweep<A>(
     mut join: impl FnMut(A, A, (usize, f64)) -> A,
 ) -> Option<A> {
     let n = skeleton.n_points();
-    let (mut parents, mut arms) = (vec![None; n], Vec::from_iter((0..n).map(|_| None)));
+    let (mut parents, mut arms) = (vec![None; n], (0..n).map(|_| None).collect::<Vec<_>>());
     for (point, distance) in skeleton.inward(root) {
         let mut arm = start(point);
         parents[point] = Some(point);
