@@ -71,7 +71,8 @@ pub struct Embedding {
     /// The 16 leading principal coordinates of the potential distances, which keep apart branches
     /// that cross in two dimensions. Cells that were set aside have zeros.
     pub potential_coordinates: Array2<f32>,
-    /// The diffusion time. With landmarks, it counts steps from landmark to landmark.
+    /// The diffusion time. With landmarks, it counts steps from landmark to landmark, each of which
+    /// is two steps between cells.
     pub time: usize,
     /// The von Neumann entropy at times 1 to 100, or nothing if the time was given.
     pub entropies: Vec<f64>,

@@ -20,10 +20,11 @@ fn time_and_distances_match_the_phate_package() {
 
 #[test]
 fn landmarks_give_the_exact_picture() {
-    let exact = Phate::default().fit(&fork()).unwrap();
-    let coarse = Phate::default().landmarks(64).fit(&fork()).unwrap();
+    // A step between landmarks is two between cells.
+    let exact = Phate::default().time(20).fit(&fork()).unwrap();
+    let coarse = Phate::default().landmarks(64).time(10).fit(&fork()).unwrap();
     assert_eq!((exact.landmarks, coarse.landmarks), (None, Some(64)));
-    assert!(agreement(&exact.coordinates, &coarse.coordinates) > 0.97);
+    assert!(agreement(&exact.coordinates, &coarse.coordinates) > 0.99);
 }
 
 #[test]
