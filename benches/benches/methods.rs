@@ -14,12 +14,12 @@ fn methods(criterion: &mut Criterion, n_cells: usize) {
     group.sample_size(10);
     group.bench_function("simulate", |it| it.iter(|| simulator.simulate()));
     group.bench_function("normalise", |it| {
-        it.iter_batched(|| counts.clone(), normalize, BatchSize::LargeInput)
+        it.iter_batched(|| counts.clone(), normalize, BatchSize::LargeInput);
     });
     for set in InstructionSet::available() {
         let kernel = Kernel::paper().backend(Cpu::new(set).unwrap());
         group.bench_function(BenchmarkId::new("paper's graph", set), |it| {
-            it.iter(|| kernel.graph(&cells))
+            it.iter(|| kernel.graph(&cells));
         });
     }
     let kernel = Kernel::default();
@@ -27,8 +27,15 @@ fn methods(criterion: &mut Criterion, n_cells: usize) {
     group.bench_function("map", |it| it.iter(|| kernel.map(&graph, &cells, &cells)));
     group.bench_function("leiden", |it| it.iter(|| Leiden::default().fit(&graph.affinities)));
     group.bench_function("clustering", |it| {
-        it.iter(|| Clustering::default().fit(&graph.affinities))
+        it.iter(|| Clustering::default().fit(&graph.affinities));
     });
+    let groups: Vec<_> = simulator.simulate().unwrap().types.into_iter().map(Some).collect();
+    group.bench_function("markers", |it| {
+        it.iter(|| MarkerTest::default().genes(&cells, Groups::new(&groups)));
+    });
+    let smooth = qdiff::factor::programs::Method::Graph(&graph.affinities);
+    group.bench_function("qnmf", |it| it.iter(|| Nmf::default().fit(&cells, smooth)));
+    group.bench_function("qphate", |it| it.iter(|| Phate::default().fit(&graph.affinities)));
 }
 
 fn main() {

@@ -1,10 +1,13 @@
 //! Measures qdiff beside its peers, and prints Markdown tables. Run it with `cargo xtask bench`.
 
+mod embed;
 mod inputs;
 mod kernel;
 mod leiden;
+mod markers;
 mod measure;
 mod phenotypes;
+mod programs;
 mod quality;
 mod table;
 mod whole;
@@ -45,6 +48,12 @@ enum Benchmark {
     },
     /// The paper's Fig. 9: q = 1.2 against q = 1
     Phenotypes,
+    /// Gene programs, against scikit-learn, and the paper's Fig. 6b
+    Programs,
+    /// The embedding, against the phate package
+    Embed,
+    /// Marker tests, against illico and scanpy
+    Markers,
 }
 
 fn main() -> Result<()> {
@@ -54,6 +63,9 @@ fn main() -> Result<()> {
         Some(Benchmark::Leiden) => leiden::run(),
         Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
         Some(Benchmark::Quality { seeds }) => quality::run(seeds),
+        Some(Benchmark::Programs) => programs::run(),
+        Some(Benchmark::Embed) => embed::run(),
+        Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Phenotypes) => phenotypes::run(),
     }
 }

@@ -11,7 +11,7 @@ pub(crate) fn check() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-    for feature in ["", "kernel", "graph", "stats", "sim", "io"] {
+    for feature in ["", "kernel", "graph", "stats", "factor", "sim", "io"] {
         let mut clippy = cargo("clippy --package qdiff --no-default-features");
         run(clippy.arg(format!("--features={feature}")).args(["--", "-D", "warnings"]))?;
     }

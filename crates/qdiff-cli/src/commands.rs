@@ -2,7 +2,12 @@
 
 mod cluster;
 mod demo;
+mod embed;
+mod enrich;
 mod graph;
+mod markers;
+mod programs;
+mod project;
 mod simulate;
 mod transfer;
 
@@ -14,6 +19,11 @@ use crate::Context;
 pub(crate) enum Command {
     Graph(graph::Arguments),
     Cluster(cluster::Arguments),
+    Markers(markers::Arguments),
+    Programs(programs::Arguments),
+    Embed(embed::Arguments),
+    Enrich(enrich::Arguments),
+    Project(project::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -25,6 +35,11 @@ impl Command {
         match self {
             Self::Graph(arguments) => arguments.run(context),
             Self::Cluster(arguments) => arguments.run(context),
+            Self::Markers(arguments) => arguments.run(context),
+            Self::Programs(arguments) => arguments.run(context),
+            Self::Embed(arguments) => arguments.run(context),
+            Self::Enrich(arguments) => arguments.run(context),
+            Self::Project(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

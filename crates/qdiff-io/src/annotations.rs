@@ -14,6 +14,7 @@ pub struct Annotations<'a> {
     pub(crate) obs: Vec<(String, Column)>,
     pub(crate) var: Vec<(String, Column)>,
     pub(crate) obsm: Vec<(String, ArrayView2<'a, f32>)>,
+    pub(crate) varm: Vec<(String, ArrayView2<'a, f32>)>,
     pub(crate) obsp: Vec<(String, CsMatViewI<'a, f32, u32, usize>)>,
     /// Changes in the order in which they apply; `None` removes.
     pub(crate) uns: Vec<(String, Option<Value>)>,
@@ -35,6 +36,12 @@ impl<'a> Annotations<'a> {
     /// Adds an array with a row per cell.
     pub fn obsm(&mut self, key: impl Into<String>, array: ArrayView2<'a, f32>) -> &mut Self {
         self.obsm.push((key.into(), array));
+        self
+    }
+
+    /// Adds an array with a row per gene read. It goes to `raw.varm` if `raw` was read.
+    pub fn varm(&mut self, key: impl Into<String>, array: ArrayView2<'a, f32>) -> &mut Self {
+        self.varm.push((key.into(), array));
         self
     }
 
@@ -71,6 +78,9 @@ impl<'a> Annotations<'a> {
         }
         for (key, array) in &self.obsm {
             check_entry("obsm", key, array.shape(), &[n_cells, array.ncols()])?;
+        }
+        for (key, array) in &self.varm {
+            check_entry("varm", key, array.shape(), &[n_genes, array.ncols()])?;
         }
         for (key, graph) in &self.obsp {
             check_entry("obsp", key, &[graph.rows(), graph.cols()], &[n_cells; 2])?;

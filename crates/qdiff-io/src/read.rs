@@ -3,7 +3,7 @@ use std::path::Path;
 use qdiff_core::Matrix;
 
 use crate::{
-    Dataset, Metadata, ReadSettings, Result,
+    Dataset, Metadata, ReadSettings, Result, Value,
     error::require,
     format::{self, Format},
     h5ad, scale,
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The stage that every reader reports to its monitor.
-pub(crate) const STAGE: &str = "reading";
+pub(crate) const STAGE: &str = "Reading";
 
 /// Reads an expression matrix and its names. The format is told from the content, not the name.
 ///
@@ -46,6 +46,22 @@ pub(crate) const STAGE: &str = "reading";
 /// ```
 pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> {
     read_path(path.as_ref(), settings)
+}
+
+/// Reads one entry of an h5ad's `uns`, as [`Metadata::uns`] does, without reading the matrix.
+///
+/// # Errors
+/// If the file is missing or damaged, or in a format that is not read.
+///
+/// ```
+/// assert_eq!(qdiff_io::read_uns("tests/data/csr.h5ad", "qdiff/graph/q")?, Some(1.2.into()));
+/// # Ok::<(), qdiff_io::Error>(())
+/// ```
+pub fn read_uns(path: impl AsRef<Path>, entry: &str) -> Result<Option<Value>> {
+    match format::detect(path.as_ref())? {
+        Format::H5ad(file) => h5ad::H5ad::new(file, 0).uns(entry),
+        _ => Ok(None),
+    }
 }
 
 fn read_path(path: &Path, settings: &ReadSettings) -> Result<Dataset> {

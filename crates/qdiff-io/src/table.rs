@@ -12,7 +12,7 @@ use std::path::Path;
 
 use qdiff_core::Matrix;
 
-pub use self::gmt::{GeneSet, read_gene_sets};
+pub use self::gmt::{GeneSet, read_gene_list, read_gene_sets};
 pub use self::write::{Field, TableWriter, write_matrix_table};
 use self::{layout::Layout, numbers::Numbers, records::Records};
 use crate::{

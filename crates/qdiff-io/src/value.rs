@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-/// An entry of an h5ad's `uns`: a scalar, a list of numbers, or a map of further entries.
+use ndarray::Array2;
+
+/// An entry of an h5ad's `uns`: a scalar, an array, or a map of further entries.
 ///
 /// ```
 /// use qdiff_io::Value;
@@ -20,6 +22,10 @@ pub enum Value {
     Bool(bool),
     /// A one-dimensional array of numbers.
     Floats(Vec<f64>),
+    /// A one-dimensional array of strings.
+    Texts(Vec<String>),
+    /// A two-dimensional array of numbers, in single precision.
+    Array(Array2<f32>),
     /// A dictionary.
     Map(BTreeMap<String, Value>),
 }
@@ -46,7 +52,7 @@ convert!(
     i32 => Integer, u32 => Integer, i64 => Integer,
     f32 => Float, f64 => Float,
     bool => Bool,
-    Vec<f64> => Floats,
+    Vec<f64> => Floats, Vec<String> => Texts, Array2<f32> => Array,
     BTreeMap<String, Value> => Map
 );
 

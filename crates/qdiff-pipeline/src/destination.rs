@@ -5,7 +5,7 @@ use std::{
 
 use qdiff_io::{Annotations, Base, Dataset, Metadata, Output, write_matrix_table};
 
-use crate::{Error, Outcome, Result, Table};
+use crate::{Error, Frame, Outcome, Result, Table};
 
 /// Where results go: an h5ad that also holds the input, or the main table of the last step.
 ///
@@ -85,6 +85,23 @@ impl Destination {
             outcomes
                 .last()
                 .map_or(Ok(()), |it| it.write_table(input, Table::new(writer, delimiter)))
+        })
+    }
+
+    /// Saves a table that is no step's main one.
+    ///
+    /// # Errors
+    /// If writing fails, or the target is an h5ad.
+    pub fn save_frame(self, frame: &Frame) -> Result<()> {
+        if let Target::H5ad { path, .. } = self.0 {
+            return Err(Error::Destination {
+                path,
+                problem: "expected a name that ends in .csv or .tsv",
+            });
+        }
+        let nothing = Metadata::new(Vec::new(), Vec::new());
+        self.write(Base::Input(&nothing), &Annotations::default(), |writer, delimiter| {
+            frame.write(Table::new(writer, delimiter))
         })
     }
 

@@ -40,6 +40,12 @@ pub enum Error {
     /// Clustering failed.
     #[error(transparent)]
     Graph(#[from] qdiff_graph::Error),
+    /// The factorisation failed.
+    #[error(transparent)]
+    Programs(#[from] qdiff_factor::programs::Error),
+    /// A model or a projection failed.
+    #[error(transparent)]
+    Projection(#[from] qdiff_factor::projection::Error),
     /// A statistic failed.
     #[error(transparent)]
     Stats(#[from] qdiff_stats::Error),

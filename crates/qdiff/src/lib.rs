@@ -26,13 +26,16 @@
 //! |---|---|
 //! | `kernel` | [`Kernel`]: separations, affinities, neighbours, the graph, mapping of new cells |
 //! | `graph` | [`graph`]: clustering, Leiden, exchange with `petgraph` |
-//! | `stats` | [`stats`]: the adjusted Rand index |
+//! | `stats` | [`stats`]: marker tests, gene-set enrichment, the adjusted Rand index |
+//! | `factor` | [`factor`]: gene programs (qNMF), embeddings (qPHATE), branches, projection |
 //! | `sim` | [`sim`]: simulated counts with a known truth |
 //! | `io` | [`io`]: h5ad, 10x and tables |
 //! | `pipeline` | [`pipeline`]: what the command line does, from file to file |
 
 pub use ndarray;
 pub use qdiff_core::*;
+#[cfg(feature = "factor")]
+pub use qdiff_factor as factor;
 #[cfg(feature = "graph")]
 pub use qdiff_graph as graph;
 #[cfg(feature = "io")]
@@ -50,6 +53,8 @@ pub mod prelude {
     pub use qdiff_core::{AffinityGraph, Expression, Filter, Matrix, Normalization};
     #[cfg(feature = "kernel")]
     pub use qdiff_core::{InnerBandwidth, Kernel, Method, Search};
+    #[cfg(feature = "factor")]
+    pub use qdiff_factor::{embedding::Phate, programs::Nmf};
     #[cfg(feature = "graph")]
     pub use qdiff_graph::{Clustering, Leiden, Partition};
     #[cfg(feature = "io")]
@@ -57,7 +62,7 @@ pub mod prelude {
     #[cfg(feature = "sim")]
     pub use qdiff_sim::CellSimulator;
     #[cfg(feature = "stats")]
-    pub use qdiff_stats::adjusted_rand_index;
+    pub use qdiff_stats::{Groups, MarkerTest, adjusted_rand_index};
 }
 
 #[cfg(doctest)]

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use qdiff::{
     pipeline::Destination,
-    sim::{CellSimulator, PhenotypeSimulator, SimulatedCells},
+    sim::{CellSimulator, PhenotypeSimulator, SimulatedCells, TreeSimulator},
 };
 
 use crate::Context;
@@ -13,6 +13,7 @@ use crate::Context;
 pub(crate) enum Arguments {
     Cells(Cells),
     Phenotypes(Phenotypes),
+    Tree(Tree),
 }
 
 /// Sparse counts as a droplet experiment gives them
@@ -68,6 +69,22 @@ pub(crate) struct Phenotypes {
     distance: Option<f64>,
 }
 
+/// Cells that differentiate along a branching tree
+#[derive(Args)]
+#[command(after_help = "Example:\n  qdiff simulate tree --parents 0,0,2,2 -o tree.h5ad")]
+pub(crate) struct Tree {
+    #[command(flatten)]
+    common: Common,
+
+    /// The number of genes
+    #[arg(long, value_name = "N", default_value_t = 5000)]
+    genes: usize,
+
+    /// For branches 1, 2 and so on, the branch that each grows from; the trunk is 0
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',', default_value = "0,0")]
+    parents: Vec<usize>,
+}
+
 #[derive(Args)]
 struct Common {
     /// An .h5ad for the counts and the truth, or a .csv or .tsv for the counts alone
@@ -85,12 +102,14 @@ struct Common {
 
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let (Self::Cells(Cells { common, .. }) | Self::Phenotypes(Phenotypes { common, .. })) =
-            self;
+        let (Self::Cells(Cells { common, .. })
+        | Self::Phenotypes(Phenotypes { common, .. })
+        | Self::Tree(Tree { common, .. })) = self;
         let destination = Destination::file(&common.output)?;
         let cells = match self {
             Self::Cells(arguments) => arguments.simulate(context)?,
             Self::Phenotypes(arguments) => arguments.simulate(context)?,
+            Self::Tree(arguments) => arguments.simulate(context)?,
         };
         let counts = &cells.counts;
         let (n_cells, n_genes, n_nonzero) =
@@ -112,6 +131,14 @@ impl Cells {
         it = self.effect.into_iter().fold(it, CellSimulator::effect);
         it = self.common.noise.into_iter().fold(it, CellSimulator::noise);
         it = self.depth_spread.into_iter().fold(it, CellSimulator::depth_spread);
+        it.seed(context.seed).monitor(context.console.monitor()).simulate()
+    }
+}
+
+impl Tree {
+    fn simulate(&self, context: &Context) -> qdiff::Result<SimulatedCells> {
+        let it = TreeSimulator::new(self.common.cells, self.genes).parents(self.parents.clone());
+        let it = self.common.noise.into_iter().fold(it, TreeSimulator::noise);
         it.seed(context.seed).monitor(context.console.monitor()).simulate()
     }
 }

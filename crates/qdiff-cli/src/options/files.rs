@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use qdiff::{
     Normalization,
@@ -96,6 +96,20 @@ impl Files {
             destination.spare(&self.input)?;
         }
         Ok(destination)
+    }
+
+    /// Claims the file of a second table, if one is asked for.
+    pub(crate) fn side_table(&self, path: Option<&PathBuf>) -> Result<Option<Destination>> {
+        let Some(path) = path else { return Ok(None) };
+        ensure!(
+            self.output.as_ref() != Some(path),
+            "two outputs are both called {}",
+            path.display()
+        );
+        let destination = Destination::file(path)?;
+        ensure!(!destination.is_h5ad(), "{} is for a table; expected .csv or .tsv", path.display());
+        destination.spare(&self.input)?;
+        Ok(Some(destination))
     }
 
     pub(crate) fn read(&self, context: &Context) -> Result<Input> {

@@ -1,6 +1,7 @@
 //! The command, run as users run it.
 
 mod cluster;
+mod downstream;
 mod files;
 mod quality;
 mod support;

@@ -34,7 +34,7 @@ fn save_half(all: &Dataset, first: u32, genes: &[u32], scale: Scale, path: std::
 fn accuracy(folder: &Folder, all: &Dataset) -> f64 {
     let genes = 0..all.matrix.n_genes() as u32;
     let shuffled: Vec<u32> = genes.clone().rev().filter(|gene| gene % 10 != 0).collect();
-    save_half(all, 0, &Vec::from_iter(genes), Scale::Log, folder.path("reference.h5ad"));
+    save_half(all, 0, &genes.collect::<Vec<_>>(), Scale::Log, folder.path("reference.h5ad"));
     save_half(all, 1, &shuffled, Scale::Counts, folder.path("new.h5ad"));
     folder.run("transfer reference.h5ad new.h5ad --labels label -o new.h5ad");
     let (found, wanted) =

@@ -116,6 +116,31 @@ def test_values_that_scanpy_logged_are_not_logged_again(source: Path) -> None:
     assert abs(ours - theirs).max() < 1e-3
 
 
+def test_later_results_are_plain_tables_and_outlive_a_choice_of_genes(source: Path) -> None:
+    target, scores = source.with_name("out.h5ad"), source.with_name("scores.csv")
+    qdiff("programs", source, "--rank=3", "-o", target)
+    qdiff("embed", target, "--branches", "-o", target)
+    qdiff("markers", target, "--by=label", "-o", target)
+    assert_intact(source, target)
+
+    cells = sc.read_h5ad(target)
+    assert cells.varm["qnmf_programs"].shape == (1000, 3)
+    assert (cells.obsm["X_qnmf"].shape, cells.obsm["X_qphate"].shape) == ((400, 3), (400, 2))
+    ours = pd.DataFrame(cells.uns["qdiff"]["markers"]["table"]).query("group == 'type_0'")
+    cells[:, :10].write_h5ad(target)
+    qdiff("project", target, source, "-o", scores)
+    assert pd.read_csv(scores)["program_0"].corr(pd.Series(cells.obsm["X_qnmf"][:, 0])) > 0.9
+
+    sc.pp.normalize_total(cells, target_sum=1e4)
+    sc.pp.log1p(cells)
+    sc.tl.rank_genes_groups(cells, "label", method="wilcoxon", tie_correct=True, use_raw=False)
+    both = ours.merge(
+        sc.get.rank_genes_groups_df(cells, "type_0"), left_on="gene", right_on="names"
+    )
+    assert len(both) == 1000
+    np.testing.assert_allclose(both["statistic"], both["scores"], atol=0.01)
+
+
 @pytest.mark.skipif("QDIFF_DATA" not in os.environ, reason="needs QDIFF_DATA")
 @pytest.mark.parametrize(
     "arguments",
@@ -131,5 +156,6 @@ def test_real_files_stay_intact(arguments: str, tmp_path: Path) -> None:
     name, *options = arguments.split()
     source, target = Path(os.environ["QDIFF_DATA"], name), tmp_path / "out.h5ad"
     qdiff("cluster", source, *options, "-o", target)
+    qdiff("programs", target, *options, "-o", target)
     assert_intact(source, target)
     assert anndata.read_h5ad(target).obs["qdiff_cluster"].dtype == "category"

@@ -3,7 +3,7 @@
 //! Scaling counts to one total does not remove it: a deeper cell shows more of its rare genes. But
 //! types differ in depth too, so the trend is measured only within groups of similar cells.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, s};
 
 use super::{directions::Directions, kmeans::kmeans};
 use crate::{
@@ -17,9 +17,6 @@ const FITTED_CELLS: usize = 20_000;
 
 const MAX_GROUPS: usize = 20;
 const MIN_GROUP_SIZE: usize = 30;
-
-/// Groups and trend are fitted in turn, since each spoils the other.
-const ROUNDS: usize = 3;
 
 /// The degree of the polynomial. A lower one leaves enough to split a thirtyfold range of depth.
 const TERMS: usize = 4;
@@ -58,14 +55,19 @@ impl DepthTrend {
         let mut trend =
             Self { mean, deviation, range, slopes: Array2::zeros((TERMS, coordinates.ncols())) };
         let terms = trend.terms(&cells);
-        let slopes_within =
-            |groups: &[u32]| least_squares(&within(&terms, groups), &within(&coordinates, groups));
+        let slopes_within = |groups: &[u32], degree: usize| {
+            let mut terms = within(&terms, groups);
+            terms.slice_mut(s![.., degree..]).fill(0.0);
+            least_squares(&terms, &within(&coordinates, groups))
+        };
 
-        trend.slopes = slopes_within(&vec![0; cells.len()]);
+        // Groups and trend are fitted in turn, since each spoils the other. The degree rises slowly,
+        // or the polynomial would take the deepest cell's type for an effect of its depth.
+        trend.slopes = slopes_within(&vec![0; cells.len()], 2);
         let n_groups = (cells.len() / MIN_GROUP_SIZE).clamp(2, MAX_GROUPS);
-        for _ in 0..ROUNDS {
+        for degree in 2..=TERMS {
             let corrected = Directions::of(&(&coordinates - terms.dot(&trend.slopes)), 0.0);
-            trend.slopes = slopes_within(&kmeans(&corrected, n_groups, random).1);
+            trend.slopes = slopes_within(&kmeans(&corrected, n_groups, random).1, degree);
         }
         trend
     }

@@ -53,7 +53,7 @@ fn empty_cells_change_nothing() {
             b + 30,
             it
         ))));
-        assert_eq!(graph.empty_cells, Vec::from_iter(0..30));
+        assert_eq!(graph.empty_cells, (0..30).collect::<Vec<_>>());
     }
 }
 

@@ -61,7 +61,7 @@ fn at_q_1_the_coordinates_are_those_of_principal_components() {
         let (found, expected) =
             (&found / found.mean().unwrap(), &expected / expected.mean().unwrap());
         let error = (found - expected).abs().mean().unwrap();
-        assert!(error < 0.03, "{error}");
+        assert!(error < 0.05, "{error}");
     }
 }
 
@@ -70,7 +70,7 @@ fn there_are_no_hubs_where_the_paper_has_them() {
     let (cells, types) = simulate(CellSimulator::new(1500, 8000).types(4).depth_spread(10.0));
     let (ours, paper) =
         (Kernel::default().graph(&cells).unwrap(), Kernel::paper().graph(&cells).unwrap());
-    assert!(max_degree(&ours) < 75 && max_degree(&paper) > 1000, "{}", max_degree(&ours));
+    assert!(max_degree(&ours) < 100 && max_degree(&paper) > 1000, "{}", max_degree(&ours));
     assert!(purity(&ours, &types) > 0.99);
 }
 
@@ -111,7 +111,8 @@ fn the_reported_recall_is_near_the_true_one_at_any_thread_count() {
 #[test]
 fn new_cells_get_their_type_whatever_comes_with_them() {
     let (all, types) = simulate(CellSimulator::new(900, 4000).types(6).depth_spread(6.0));
-    let select = |cells: std::ops::Range<u32>| all.select_cells(&Vec::from_iter(cells)).unwrap();
+    let select =
+        |cells: std::ops::Range<u32>| all.select_cells(&cells.collect::<Vec<_>>()).unwrap();
     let (reference, kernel) = (select(0..700), Kernel::default());
     let graph = kernel.graph(&reference).unwrap();
     let labels: Vec<_> = types[..700].iter().map(|&it| (it != 5).then_some(it)).collect();

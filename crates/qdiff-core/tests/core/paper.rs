@@ -50,8 +50,8 @@ proptest! {
     #[test]
     fn two_sets_give_the_naive_block(cells in awkward_cells(), q in any_q(), k in 1..8usize) {
         let (n, x) = (cells.n_cells() as u32, naive::dense(&cells));
-        let from = cells.select_cells(&Vec::from_iter(0..n / 3))?;
-        let to = cells.select_cells(&Vec::from_iter(n / 3..n))?;
+        let from = cells.select_cells(&(0..n / 3).collect::<Vec<_>>())?;
+        let to = cells.select_cells(&(n / 3..n).collect::<Vec<_>>())?;
         let (x, y) = (x.slice(s![..n as usize / 3, ..]).to_owned(), x.slice(s![n as usize / 3.., ..]).to_owned());
         let expected = naive::separations(&x, &y, q, naive::inner_bandwidth(&y));
         let kernel = Kernel::paper().q(q).neighbors(k);

@@ -55,7 +55,7 @@ fn real_cells_get_the_naive_weights() {
         ("spatial/osmfish_cortex.h5ad", 4839, 1.2),
     ];
     for (file, n_cells, q) in files {
-        let cells = expression(file).select_cells(&Vec::from_iter(0..n_cells)).unwrap();
+        let cells = expression(file).select_cells(&(0..n_cells).collect::<Vec<_>>()).unwrap();
         let expected = naive::affinities(&cells, q, 16, None);
         for set in InstructionSet::available() {
             let graph = Kernel::paper().q(q).backend(Cpu::new(set).unwrap()).graph(&cells).unwrap();

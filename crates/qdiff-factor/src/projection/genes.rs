@@ -39,7 +39,10 @@ impl Genes {
     /// For each of these genes, the columns of `other` that measure it.
     ///
     /// Ids decide where they agree. A symbol then matches only the columns that no id has claimed.
-    pub(super) fn find_in(&self, other: &Self) -> Vec<Vec<usize>> {
+    ///
+    /// # Panics
+    /// If either has fewer ids than names.
+    pub fn find_in(&self, other: &Self) -> Vec<Vec<usize>> {
         let (genes, columns) = (0..self.names.len(), 0..other.names.len());
         let by_id = index(columns.clone().map(|column| (other.id(column), column)));
         let find =

@@ -1,5 +1,7 @@
 //! Writing the elements of anndata's on-disk format, each tagged with its encoding.
 
+use ndarray::ArrayView2;
+
 use crate::{
     Column, Result,
     hdf5::{File, Storable},
@@ -58,6 +60,15 @@ pub(super) fn write_numbers<T: Storable>(
 ) -> Result<()> {
     file.write_numbers(name, shape, values)?;
     Encoding::of_numbers(shape).tag(file, name)
+}
+
+pub(super) fn write_array<T: Storable>(
+    file: &File,
+    name: &str,
+    array: ArrayView2<'_, T>,
+) -> Result<()> {
+    let array = array.as_standard_layout();
+    write_numbers(file, name, array.shape(), array.as_slice().unwrap_or_default())
 }
 
 pub(super) fn write_bools(file: &File, name: &str, shape: &[usize], flags: &[bool]) -> Result<()> {

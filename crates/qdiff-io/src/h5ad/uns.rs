@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::Array2;
+
 use super::element::{self, Encoding, encoding};
 use crate::{
     Result, Value,
@@ -40,6 +42,11 @@ fn read_leaf(file: &File, name: &str) -> Result<Option<Value>> {
     let array = file.array(name)?;
     // Before anndata 0.7 nothing had an encoding, and a scalar was a list of one.
     let is_scalar = match (array.shape(), encoding(file, name).as_deref()) {
+        (&[rows, columns], _) if matches!(array.element(), Element::Integer | Element::Float) => {
+            return Ok(Array2::from_shape_vec((rows, columns), array.numbers()?)
+                .ok()
+                .map(Value::Array));
+        }
         (_, Some("null")) | ([_, _, ..], _) => return Ok(None),
         ([], _) | ([1], None) => true,
         _ => false,
@@ -50,6 +57,7 @@ fn read_leaf(file: &File, name: &str) -> Result<Option<Value>> {
         (Element::Float, true) => array.numbers()?.pop().map(Value::Float),
         (Element::Bool, true) => array.numbers::<i64>()?.pop().map(|flag| Value::Bool(flag != 0)),
         (Element::Integer | Element::Float, false) => Some(Value::Floats(array.numbers()?)),
+        (Element::Text, false) => Some(Value::Texts(array.strings()?)),
         _ => None,
     })
 }
@@ -80,6 +88,8 @@ fn write_value(file: &File, name: &str, value: &Value) -> Result<()> {
         Value::Float(number) => element::write_numbers(file, name, &[], &[*number]),
         Value::Bool(flag) => element::write_bools(file, name, &[], &[*flag]),
         Value::Floats(numbers) => element::write_numbers(file, name, &[numbers.len()], numbers),
+        Value::Texts(texts) => element::write_texts(file, name, &[texts.len()], texts),
+        Value::Array(array) => element::write_array(file, name, array.view()),
         Value::Map(entries) => {
             element::write_group(file, name, Encoding::Dictionary)?;
             entries.iter().try_for_each(|(key, it)| write_value(file, &format!("{name}/{key}"), it))

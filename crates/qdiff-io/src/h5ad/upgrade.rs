@@ -34,11 +34,12 @@ pub(super) fn upgrade(original: &File, copy: &File) -> Result<()> {
             }
         }
     }
-    if let Some(records) = records(original, "obsm")? {
-        copy.remove("obsm")?;
-        element::write_group(copy, "obsm", Encoding::Dictionary)?;
+    for name in ["obsm", "varm", "raw.varm"] {
+        let Some(records) = records(original, name)? else { continue };
+        copy.remove(name)?;
+        element::write_group(copy, name, Encoding::Dictionary)?;
         for key in records.names() {
-            let target = format!("obsm/{key}");
+            let target = format!("{name}/{key}");
             records.field(original, &key)?.copy_to(copy, &target)?;
             Encoding::Array.tag(copy, &target)?;
         }

@@ -51,9 +51,10 @@ fn annotate(file: &File, genes: &str, annotations: &Annotations<'_>) -> Result<(
     add_columns(file, "obs", &annotations.obs)?;
     add_columns(file, genes, &annotations.var)?;
     for (key, array) in &annotations.obsm {
-        let array = array.as_standard_layout();
-        let values = array.as_slice().unwrap_or_default();
-        element::write_numbers(file, &vacate(file, "obsm", key)?, array.shape(), values)?;
+        element::write_array(file, &vacate(file, "obsm", key)?, *array)?;
+    }
+    for (key, array) in &annotations.varm {
+        element::write_array(file, &vacate(file, &format!("{genes}m"), key)?, *array)?;
     }
     for (key, graph) in &annotations.obsp {
         let converted = graph.is_csc().then(|| graph.to_csr());

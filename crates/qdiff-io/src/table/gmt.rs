@@ -63,6 +63,25 @@ pub fn read_gene_sets(path: impl AsRef<Path>) -> Result<Vec<GeneSet>> {
     Ok(sets)
 }
 
+/// Reads gene names, one to a line or separated by commas, semicolons or tabs.
+///
+/// # Errors
+/// If the file cannot be read as text.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("genes.txt");
+/// std::fs::write(&path, "CD3E\r\n\r\n\"CD4\", LYZ\r\n")?;
+/// assert_eq!(qdiff_io::read_gene_list(&path)?, ["CD3E", "CD4", "LYZ"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_gene_list(path: impl AsRef<Path>) -> Result<Vec<String>> {
+    let path = path.as_ref();
+    let text = std::io::read_to_string(text::open(path)?).map_err(Error::io(path))?;
+    let names = text.split(['\n', '\r', ',', ';', '\t']).map(|name| name.trim().trim_matches('"'));
+    Ok(names.filter(|name| !name.is_empty()).map(String::from).collect())
+}
+
 fn parse(path: &Path, record: &Record) -> Result<GeneSet> {
     let refuse = |problem: String| Err(Error::line(path, record.line, problem));
     // An open quotation mark would swallow the sets after it.
