@@ -8,6 +8,7 @@
 // `fearless_simd` compiles a function for an instruction set by inlining it into the dispatcher.
 #![allow(clippy::inline_always)]
 
+mod common;
 mod exact;
 mod fold;
 mod instructions;

@@ -85,4 +85,11 @@ impl Neighbor {
         let ascending = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
         u128::from(ascending) << 32 | u128::from(self.cell)
     }
+
+    /// The inverse of [`rank`](Self::rank).
+    pub(crate) fn from_rank(rank: u128) -> Self {
+        let ascending = (rank >> 32) as u64;
+        let bits = ascending ^ ((!ascending as i64 >> 63) as u64 | 1 << 63);
+        Self { cell: rank as u32, separation: f64::from_bits(bits) }
+    }
 }

@@ -45,6 +45,13 @@ impl Anchor {
         self.sum(x.values, &self.values[..x.len()])
     }
 
+    /// As [`base`](Self::base), with each gene's value multiplied by its weight.
+    pub(super) fn weighted_base(&mut self, x: Row<'_>, weights: &[f32]) -> f64 {
+        self.gathered.clear();
+        self.gathered.extend(x.iter().map(|(gene, value)| value * weights[gene]));
+        self.sum(&self.gathered, &self.values[..x.len()])
+    }
+
     fn sum(&self, xs: &[f32], ys: &[f32]) -> f64 {
         let scale = self.scale;
         let Some(run) = self.run else { return dispatch!(self.level, _ => squares(xs, ys, scale)) };

@@ -17,6 +17,9 @@ pub(super) trait Fold<S: Simd>: Copy {
     /// Adds a gene at which the streamed cell has `x` and the tiled cells have `y`.
     fn add(&mut self, simd: S, x: S::f32s, y: S::f32s);
 
+    /// Adds a gene that has no part in the tiled cells' bases.
+    fn add_common(&mut self, simd: S, x: S::f32s, y: S::f32s);
+
     /// Makes room for another run of genes. It ends every run.
     fn carry(&mut self, simd: S);
 
@@ -27,12 +30,12 @@ pub(super) trait Fold<S: Simd>: Copy {
     fn finish(simd: S, stored: [S::f32s; 2]) -> [S::f64s; 2];
 }
 
-/// The sum of `ln(1 + (x - y)²)`, less that of `ln(1 + y²)` if `SPARSE`.
+/// The sum of `ln(1 + (x - y)²)`, less that of `ln(1 + y²)` over the genes that are not common.
 ///
 /// Logarithms are slow, so it multiplies their arguments, and moves the products' exponents to an
 /// integer before they overflow. Each factor comes from a difference, so nothing cancels.
 #[derive(Clone, Copy)]
-pub(super) struct Product<S: Simd, const SPARSE: bool> {
+pub(super) struct Product<S: Simd> {
     numerator: S::f32s,
     denominator: S::f32s,
     exponent: S::u32s,
@@ -52,7 +55,7 @@ fn split<S: Simd>(product: S::f32s) -> (S::u32s, S::f32s) {
     (bits >> MANTISSA_BITS, S::f32s::from_bits(lowest))
 }
 
-impl<S: Simd, const SPARSE: bool> Fold<S> for Product<S, SPARSE> {
+impl<S: Simd> Fold<S> for Product<S> {
     #[inline(always)]
     fn empty(simd: S) -> [S::f32s; 2] {
         [S::f32s::splat(simd, f32::MIN_POSITIVE), S::f32s::splat(simd, 0.0)]
@@ -66,34 +69,29 @@ impl<S: Simd, const SPARSE: bool> Fold<S> for Product<S, SPARSE> {
 
     #[inline(always)]
     fn add(&mut self, simd: S, x: S::f32s, y: S::f32s) {
-        let (one, difference) = (S::f32s::splat(simd, 1.0), y - x);
-        self.numerator *= difference.mul_add(difference, one);
-        if SPARSE {
-            self.denominator *= y.mul_add(y, one);
-        }
+        self.add_common(simd, x, y);
+        self.denominator *= y.mul_add(y, S::f32s::splat(simd, 1.0));
+    }
+
+    #[inline(always)]
+    fn add_common(&mut self, simd: S, x: S::f32s, y: S::f32s) {
+        let difference = y - x;
+        self.numerator *= difference.mul_add(difference, S::f32s::splat(simd, 1.0));
     }
 
     #[inline(always)]
     fn carry(&mut self, _: S) {
-        let (gained, numerator) = split::<S>(self.numerator);
-        self.numerator = numerator;
-        if SPARSE {
-            let (lost, denominator) = split::<S>(self.denominator);
-            self.denominator = denominator;
-            self.exponent += gained - lost;
-        } else {
-            self.exponent += gained - 1;
-        }
+        let (gained, lost);
+        (gained, self.numerator) = split::<S>(self.numerator);
+        (lost, self.denominator) = split::<S>(self.denominator);
+        self.exponent += gained - lost;
     }
 
     #[inline(always)]
     fn suspend(mut self, _: S) -> [S::f32s; 2] {
-        if SPARSE {
-            let (exponent, ratio) = split::<S>(self.numerator / self.denominator);
-            self.numerator = ratio;
-            self.exponent += exponent - (1f32.to_bits() >> MANTISSA_BITS);
-        }
-        [self.numerator, S::f32s::from_bits(self.exponent)]
+        let (exponent, ratio) = split::<S>(self.numerator / self.denominator);
+        self.exponent += exponent - (1f32.to_bits() >> MANTISSA_BITS);
+        [ratio, S::f32s::from_bits(self.exponent)]
     }
 
     #[inline(always)]
@@ -134,6 +132,11 @@ impl<S: Simd> Fold<S> for Dot<S> {
     #[inline(always)]
     fn add(&mut self, _: S, x: S::f32s, y: S::f32s) {
         self.run = x.mul_add(y, self.run);
+    }
+
+    #[inline(always)]
+    fn add_common(&mut self, simd: S, x: S::f32s, y: S::f32s) {
+        self.add(simd, x, y);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 use rayon::prelude::*;
 
-use super::{exact::Anchor, fold::HEADROOM_BITS, stream::BLOCK_GENES};
+use super::{common::CommonGenes, exact::Anchor, fold::HEADROOM_BITS, stream::BLOCK_GENES};
 use crate::{Cells, Error, Metric, Result, Row};
 
 /// The largest difference over the bandwidth. Its square must fit in `f32`.
@@ -20,10 +20,8 @@ const GAUSSIAN_RUN: usize = 64;
 pub(super) enum Arithmetic {
     /// A sum of squares.
     Gaussian,
-    /// A product, over non-zeros only.
-    Sparse,
-    /// A product over zeros too, at half the work per value.
-    Dense,
+    /// A product, for a sum of logarithms.
+    Product,
 }
 
 /// How to turn cells into separations: `unit * (fold + streamed base + tiled base)`.
@@ -37,10 +35,17 @@ pub(super) struct Plan<'a> {
     pub(super) unit: f64,
     /// The largest `a v²`.
     largest_term: f64,
-    /// Each cell's separation from an empty cell, over `unit`.
-    pub(super) bases: Vec<f64>,
+    pub(super) common: CommonGenes,
+    pub(super) cell_terms: Vec<CellTerms>,
     /// Each cell's share of the error of a sweep.
     pub(super) rounding: Vec<f64>,
+}
+
+/// A cell's separation from an empty cell, over the plan's unit.
+pub(super) struct CellTerms {
+    pub(super) base: f64,
+    /// The part from the genes that are not common.
+    pub(super) rare_base: f64,
 }
 
 impl<'a> Plan<'a> {
@@ -53,24 +58,35 @@ impl<'a> Plan<'a> {
         }
         let largest_square = (span / bandwidth).powi(2);
         let largest_term = a * largest_square;
-        let is_dense = 3 * cells.n_nonzero() > 2 * cells.n_cells() * cells.n_genes();
-        let (arithmetic, scale, unit) = if largest_term < NEARLY_GAUSSIAN {
-            (Arithmetic::Gaussian, span.recip(), largest_square)
+        let (arithmetic, scale, unit, common) = if largest_term < NEARLY_GAUSSIAN {
+            (Arithmetic::Gaussian, span.recip(), largest_square, CommonGenes::none(cells.n_genes()))
         } else {
-            let arithmetic = if is_dense { Arithmetic::Dense } else { Arithmetic::Sparse };
-            (arithmetic, a.sqrt() / bandwidth, a.recip())
+            (Arithmetic::Product, a.sqrt() / bandwidth, a.recip(), CommonGenes::of(cells))
         };
 
-        let (cells, bases, rounding) = (cells.clone(), Vec::new(), Vec::new());
-        let plan =
-            Self { cells, metric, level, arithmetic, scale, unit, largest_term, bases, rounding };
+        let (cells, cell_terms, rounding) = (cells.clone(), Vec::new(), Vec::new());
+        let plan = Self {
+            cells,
+            metric,
+            level,
+            arithmetic,
+            scale,
+            unit,
+            largest_term,
+            common,
+            cell_terms,
+            rounding,
+        };
+        let common = plan.common.places.iter().map(|&place| place != CommonGenes::RARE);
+        let common: Vec<f32> = common.map(f32::from).collect();
         let measure = |anchor: &mut Anchor, &row| {
             let base = anchor.base(row);
-            (base, plan.rounding_of(row, base))
+            let rare_base = base - anchor.weighted_base(row, &common);
+            (CellTerms { base, rare_base }, plan.rounding_of(row, base))
         };
         let rows = plan.cells.rows().par_iter().with_min_len(256);
-        let (bases, rounding) = rows.map_init(|| plan.anchor(), measure).unzip();
-        Ok(Self { bases, rounding, ..plan })
+        let (cell_terms, rounding) = rows.map_init(|| plan.anchor(), measure).unzip();
+        Ok(Self { cell_terms, rounding, ..plan })
     }
 
     /// The most genes between two carries.
@@ -86,7 +102,7 @@ impl<'a> Plan<'a> {
     /// The separation of `x` from `y`, which `anchor` holds, in double precision.
     pub(super) fn pair(&self, anchor: &mut Anchor, x: usize, y: usize) -> f64 {
         let rows = self.cells.rows();
-        let separation = (self.bases[y] + anchor.correction(rows[x])) * self.unit;
+        let separation = (self.cell_terms[y].base + anchor.correction(rows[x])) * self.unit;
         // Between near-duplicates the sum cancels, even in double precision.
         let cancels = separation <= 2.0 * (self.rounding[x] + self.rounding[y]);
         let is_approximate = self.arithmetic == Arithmetic::Gaussian && self.largest_term > 1e-9;

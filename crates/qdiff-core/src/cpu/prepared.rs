@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::{
-    plan::{Arithmetic, Plan},
+    plan::Plan,
     select::Selection,
     stream::Stream,
     sweep::{Scratch, Sink},
@@ -15,7 +15,10 @@ use super::{
 use crate::{Error, Monitor, Neighbors, Pairwise, Result, error::check_same, memory};
 
 /// The most cells streamed at once. Their copy is the only one made of the matrix.
-const STREAM_CELLS: usize = 1024;
+const STREAM_CELLS: usize = 4096;
+
+/// From this many rows, a block's rows are streamed even if it has more columns.
+const ENOUGH_ROWS: usize = 1024;
 
 pub(super) struct Prepared<'a> {
     plan: Plan<'a>,
@@ -29,9 +32,8 @@ impl<'a> Prepared<'a> {
     }
 
     fn with_stream<T>(&self, cells: &[u32], work: impl FnOnce(&Stream) -> T) -> T {
-        let plan = &self.plan;
         self.streams.lend(|stream| {
-            stream.load(&plan.cells, cells, plan.scale, plan.arithmetic == Arithmetic::Dense);
+            stream.load(&self.plan, cells);
             work(stream)
         })
     }
@@ -73,7 +75,7 @@ impl Pairwise for Prepared<'_> {
         )?;
         let mut block = Array2::zeros((rows.len(), columns.len()));
         // Laying out a tile costs the same however few cells are streamed over it.
-        if rows.len() >= columns.len().min(STREAM_CELLS) {
+        if rows.len() >= columns.len().min(ENOUGH_ROWS) {
             self.fill((rows, columns), block.view_mut(), monitor)?;
         } else {
             self.fill((columns, rows), block.view_mut().reversed_axes(), monitor)?;
@@ -102,12 +104,11 @@ impl Pairwise for Prepared<'_> {
         order.sort_by_key(|&cell| rows[cell as usize].len());
         let selection = Selection::new(count, offsets);
         // In order, since sparse cells are near to many and soon make the limits tight.
-        let starts = (0..order.len()).step_by(STREAM_CELLS).par_bridge();
-        starts.try_for_each(|start| {
+        (0..order.len()).step_by(STREAM_CELLS).try_for_each(|start| {
             let later = &order[start..];
             let streamed = &later[..later.len().min(STREAM_CELLS)];
             self.with_stream(streamed, |stream| {
-                later.par_chunks(width).enumerate().with_max_len(1).try_for_each(|(tile, tiled)| {
+                later.chunks(width).enumerate().par_bridge().try_for_each(|(tile, tiled)| {
                     let tile_start = tile * width;
                     let streamed = &streamed[..streamed.len().min(tile_start + tiled.len())];
                     self.sweep(

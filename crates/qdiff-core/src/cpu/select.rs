@@ -11,12 +11,15 @@ use rayon::prelude::*;
 use super::sweep::{MAX_WIDTH, Sink};
 use crate::{Neighbors, neighbors::Neighbor};
 
+/// The candidates that a tiled cell collects before it takes its lock.
+const BATCH: usize = 16;
+
 /// Shortlists for all cells. The outcome does not depend on the order of offers.
 pub(super) struct Selection<'a> {
     count: usize,
     offsets: &'a [f64],
-    /// Entries hold the separation less the candidate's offset.
-    lists: Vec<Mutex<Vec<Neighbor>>>,
+    /// The ranks of candidates, by their separation less their offset.
+    lists: Vec<Mutex<Vec<u128>>>,
     /// The bits of a score that `count` entries of the list reach already.
     limits: Vec<AtomicU64>,
 }
@@ -34,13 +37,13 @@ impl<'a> Selection<'a> {
     }
 
     /// Adds candidates to a cell's list, and returns its limit.
-    fn offer(&self, cell: u32, candidates: impl Iterator<Item = Neighbor>) -> f64 {
+    fn offer(&self, cell: u32, candidates: impl Iterator<Item = u128>) -> f64 {
         let mut list = self.lists[cell as usize].lock().unwrap_or_else(PoisonError::into_inner);
         for candidate in candidates {
             list.push(candidate);
             // Trimming a list of twice the size now and then is cheaper than keeping a heap.
             if list.len() == 2 * self.count {
-                let last = *list.select_nth_unstable_by_key(self.count - 1, Neighbor::rank).1;
+                let last = Neighbor::from_rank(*list.select_nth_unstable(self.count - 1).1);
                 list.truncate(self.count);
                 self.limits[cell as usize].store(last.separation.to_bits(), Relaxed);
             }
@@ -49,13 +52,14 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn finish(self) -> Neighbors {
-        let sort = |list: Mutex<Vec<Neighbor>>| {
+        let restore = |&rank: &u128| {
+            let Neighbor { cell, separation } = Neighbor::from_rank(rank);
+            Neighbor { cell, separation: (separation + self.offsets[cell as usize]).max(0.0) }
+        };
+        let sort = |list: Mutex<Vec<u128>>| -> Vec<Neighbor> {
             let mut list = list.into_inner().unwrap_or_else(PoisonError::into_inner);
-            list.sort_unstable_by_key(Neighbor::rank);
-            for entry in &mut list {
-                entry.separation = (entry.separation + self.offsets[entry.cell as usize]).max(0.0);
-            }
-            list
+            list.select_nth_unstable(self.count - 1).0.sort_unstable();
+            list[..self.count].iter().map(restore).collect()
         };
         Neighbors::from_lists(&self.lists.into_par_iter().map(sort).collect::<Vec<_>>(), self.count)
     }
@@ -73,7 +77,8 @@ impl<'a> Selection<'a> {
         };
         let limits = lanes(&|cell| self.limit(cell));
         let offsets = lanes(&|cell| self.offsets[cell as usize]);
-        Offers { selection: self, streamed, tiled, tile_start, limits, offsets }
+        let waiting = tiled.iter().map(|_| Vec::with_capacity(BATCH)).collect();
+        Offers { selection: self, streamed, tiled, tile_start, limits, offsets, waiting }
     }
 }
 
@@ -84,6 +89,14 @@ struct Offers<'a> {
     tile_start: usize,
     limits: [f64; MAX_WIDTH],
     offsets: [f64; MAX_WIDTH],
+    /// The candidates of each tiled cell that have yet to be offered.
+    waiting: Vec<Vec<u128>>,
+}
+
+impl Offers<'_> {
+    fn offer_waiting(&mut self, lane: usize) {
+        self.limits[lane] = self.selection.offer(self.tiled[lane], self.waiting[lane].drain(..));
+    }
 }
 
 impl Sink for Offers<'_> {
@@ -109,12 +122,19 @@ impl Sink for Offers<'_> {
                 cell: self.tiled[lane],
                 separation: separations[lane] - self.offsets[lane],
             });
-            self.selection.offer(cell, candidates);
+            self.selection.offer(cell, candidates.map(|it| it.rank()));
         }
         for lane in set_bits(for_tiled & paired) {
             let candidate = Neighbor { cell, separation: separations[lane] - offset };
-            self.limits[lane] = self.selection.offer(self.tiled[lane], std::iter::once(candidate));
+            self.waiting[lane].push(candidate.rank());
+            if self.waiting[lane].len() == BATCH {
+                self.offer_waiting(lane);
+            }
         }
+    }
+
+    fn flush(&mut self) {
+        (0..self.tiled.len()).for_each(|lane| self.offer_waiting(lane));
     }
 }
 

@@ -1,6 +1,11 @@
 //! Cells laid out to be streamed over tiles.
 
-use crate::{Cells, Row};
+use std::hint::select_unpredictable;
+
+use rayon::prelude::*;
+
+use super::{common::CommonGenes, plan::Plan};
+use crate::Row;
 
 /// The genes of one tile. With 64 lanes that is 256 kB, which leaves room in the second-level cache.
 pub(super) const BLOCK_GENES: usize = 1024;
@@ -13,45 +18,71 @@ pub(super) struct Entry {
     pub(super) value: f32,
 }
 
-/// The entries of some cells, block of genes after block, and within a block cell after cell: the
-/// order in which a sweep reads them.
+/// The cells that one task lays out.
+const PART_CELLS: usize = 256;
+
+/// Some cells, in parts that are laid out in parallel.
 #[derive(Default)]
-pub(super) struct Stream {
-    n_cells: usize,
-    offsets: Vec<usize>,
-    entries: Vec<Entry>,
-}
+pub(super) struct Stream(Vec<Part>);
 
 impl Stream {
-    /// Lays out the `chosen` cells, with their zeros too if `with_zeros`.
-    pub(super) fn load(&mut self, cells: &Cells<'_>, chosen: &[u32], scale: f64, with_zeros: bool) {
-        let mut rows: Vec<Row<'_>> = chosen.iter().map(|&it| cells.rows()[it as usize]).collect();
-        self.n_cells = rows.len();
-        self.entries.clear();
-        self.entries.reserve(rows.iter().map(|row| row.len()).sum());
-        self.offsets.clear();
-        self.offsets.push(0);
-        for genes in blocks(cells.n_genes()) {
-            for row in &mut rows {
-                let entries = take_block(row, &genes, scale);
-                if with_zeros {
-                    let start = self.entries.len();
-                    self.entries
-                        .extend((0..genes.len() as u32).map(|gene| Entry { gene, value: 0.0 }));
-                    entries.for_each(|entry| self.entries[start + entry.gene as usize] = entry);
-                } else {
-                    self.entries.extend(entries);
-                }
-                self.offsets.push(self.entries.len());
-            }
-        }
+    pub(super) fn load(&mut self, plan: &Plan<'_>, chosen: &[u32]) {
+        self.0.resize_with(chosen.len().div_ceil(PART_CELLS), Part::default);
+        let parts = self.0.par_iter_mut().zip(chosen.par_chunks(PART_CELLS)).with_max_len(1);
+        parts.for_each(|(part, chosen)| part.load(plan, chosen));
     }
 
     /// Each cell's entries in one block.
     #[inline(always)]
     pub(super) fn block(&self, block: usize) -> impl Iterator<Item = &[Entry]> {
-        let offsets = &self.offsets[block * self.n_cells..=(block + 1) * self.n_cells];
-        offsets.windows(2).map(|ends| &self.entries[ends[0]..ends[1]])
+        self.0.iter().flat_map(move |part| {
+            let offsets = &part.offsets[block * part.n_cells..=(block + 1) * part.n_cells];
+            offsets.windows(2).map(|ends| &part.entries[ends[0]..ends[1]])
+        })
+    }
+}
+
+/// The entries of some cells, block of genes after block, and within a block cell after cell: the
+/// order in which a sweep reads them.
+#[derive(Default)]
+struct Part {
+    n_cells: usize,
+    offsets: Vec<usize>,
+    entries: Vec<Entry>,
+}
+
+impl Part {
+    /// Lays out the `chosen` cells. In each block, all common genes come first, zeros included.
+    fn load(&mut self, plan: &Plan<'_>, chosen: &[u32]) {
+        let mut rows: Vec<Row<'_>> =
+            chosen.iter().map(|&it| plan.cells.rows()[it as usize]).collect();
+        let n_common: usize = plan.common.of_block.iter().map(Vec::len).sum();
+        let room = rows.iter().map(|row| row.len() + n_common).sum();
+        self.entries.resize(self.entries.len().max(room), Entry { gene: 0, value: 0.0 });
+        self.n_cells = rows.len();
+        self.offsets.clear();
+        self.offsets.push(0);
+
+        let mut end = 0;
+        for (genes, common) in blocks(plan.cells.n_genes()).zip(&plan.common.of_block) {
+            let places = &plan.common.places[genes.clone()];
+            for row in &mut rows {
+                let slots = &mut self.entries[end..];
+                slots
+                    .iter_mut()
+                    .zip(common)
+                    .for_each(|(slot, &gene)| *slot = Entry { gene, value: 0.0 });
+                let mut filled = common.len();
+                for entry in take_block(row, &genes, plan.scale) {
+                    let place = places[entry.gene as usize];
+                    let is_rare = place == CommonGenes::RARE;
+                    slots[select_unpredictable(is_rare, filled, place.into())] = entry;
+                    filled += usize::from(is_rare);
+                }
+                end += filled;
+                self.offsets.push(end);
+            }
+        }
     }
 }
 

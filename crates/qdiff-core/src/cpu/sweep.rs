@@ -40,6 +40,9 @@ pub(super) trait Sink {
     /// Takes those of streamed cell number `position`, from each tiled cell in turn. Lanes past
     /// the last tiled cell hold nonsense.
     fn take<S: Simd>(&mut self, simd: S, position: usize, separations: &[f64]);
+
+    /// Ends the sweep.
+    fn flush(&mut self) {}
 }
 
 impl Plan<'_> {
@@ -64,11 +67,8 @@ impl Plan<'_> {
             Arithmetic::Gaussian => {
                 dispatch!(self.level, simd => job.run::<_, Dot<_>>(simd, scratch, sink));
             }
-            Arithmetic::Sparse => {
-                dispatch!(self.level, simd => job.run::<_, Product<_, true>>(simd, scratch, sink));
-            }
-            Arithmetic::Dense => {
-                dispatch!(self.level, simd => job.run::<_, Product<_, false>>(simd, scratch, sink));
+            Arithmetic::Product => {
+                dispatch!(self.level, simd => job.run::<_, Product<_>>(simd, scratch, sink));
             }
         }
     }
@@ -95,6 +95,7 @@ impl Sweep<'_> {
         let mut rows: Vec<Row<'_>> =
             self.tiled.iter().map(|&cell| plan.cells.rows()[cell as usize]).collect();
         for (block, genes) in blocks(plan.cells.n_genes()).enumerate() {
+            let n_common = plan.common.of_block[block].len();
             tile[..genes.len() * width].fill(0.0);
             for (lane, row) in rows.iter_mut().enumerate() {
                 for entry in take_block(row, &genes, plan.scale) {
@@ -104,24 +105,27 @@ impl Sweep<'_> {
             for (totals, entries) in
                 totals.chunks_exact_mut(2 * width).zip(self.stream.block(block))
             {
-                accumulate::<S, F>(simd, tile, entries, run, totals);
+                accumulate::<S, F>(simd, tile, entries.split_at(n_common), run, totals);
             }
         }
         self.finish::<S, F>(simd, totals, sink);
+        sink.flush();
     }
 
     #[inline(always)]
     fn finish<S: Simd, F: Fold<S>>(&self, simd: S, totals: &[f32], sink: &mut impl Sink) {
         let (plan, lanes) = (self.plan, S::f32s::LEN);
-        let base = |cell: u32, counts: bool| if counts { plan.bases[cell as usize] } else { 0.0 };
         let mut tiled_bases = [0.0; MAX_WIDTH];
         for (slot, &cell) in tiled_bases.iter_mut().zip(self.tiled) {
-            *slot = base(cell, plan.arithmetic != Arithmetic::Dense);
+            *slot = plan.cell_terms[cell as usize].rare_base;
         }
 
         let mut separations = [0.0; MAX_WIDTH];
         for (position, totals) in totals.chunks_exact(2 * VECTORS * lanes).enumerate() {
-            let own_base = base(self.streamed[position], plan.arithmetic == Arithmetic::Gaussian);
+            let own_base = match plan.arithmetic {
+                Arithmetic::Gaussian => plan.cell_terms[self.streamed[position] as usize].base,
+                Arithmetic::Product => 0.0,
+            };
             for vector in 0..VECTORS {
                 let halves = F::finish(simd, load(simd, &totals[2 * vector * lanes..]));
                 for (half, folded) in halves.into_iter().enumerate() {
@@ -142,31 +146,45 @@ impl Sweep<'_> {
 fn accumulate<S: Simd, F: Fold<S>>(
     simd: S,
     tile: &[f32],
-    entries: &[Entry],
+    (common, rare): (&[Entry], &[Entry]),
     run: usize,
     totals: &mut [f32],
 ) {
     let lanes = S::f32s::LEN;
-    let tile = &tile[..BLOCK_GENES * VECTORS * lanes];
     let mut folds: [F; VECTORS] = array::from_fn(
         #[inline(always)]
         |vector| F::resume(simd, load(simd, &totals[2 * vector * lanes..])),
     );
+    add_all::<S, F, true>(simd, &mut folds, tile, common, run);
+    add_all::<S, F, false>(simd, &mut folds, tile, rare, run);
+    for (vector, fold) in folds.into_iter().enumerate() {
+        store::<S>(fold.suspend(simd), &mut totals[2 * vector * lanes..]);
+    }
+}
+
+#[inline(always)]
+fn add_all<S: Simd, F: Fold<S>, const COMMON: bool>(
+    simd: S,
+    folds: &mut [F; VECTORS],
+    tile: &[f32],
+    entries: &[Entry],
+    run: usize,
+) {
+    let lanes = S::f32s::LEN;
+    let tile = &tile[..BLOCK_GENES * VECTORS * lanes];
     for entries in entries.chunks(run) {
         for entry in entries {
             let x = S::f32s::splat(simd, entry.value);
             // The remainder changes nothing, but spares a bounds check.
             let ys = &tile[entry.gene as usize % BLOCK_GENES * VECTORS * lanes..];
             for (vector, fold) in folds.iter_mut().enumerate() {
-                fold.add(simd, x, S::f32s::from_slice(simd, &ys[vector * lanes..][..lanes]));
+                let y = S::f32s::from_slice(simd, &ys[vector * lanes..][..lanes]);
+                if COMMON { fold.add_common(simd, x, y) } else { fold.add(simd, x, y) }
             }
         }
-        for fold in &mut folds {
+        for fold in &mut *folds {
             fold.carry(simd);
         }
-    }
-    for (vector, fold) in folds.into_iter().enumerate() {
-        store::<S>(fold.suspend(simd), &mut totals[2 * vector * lanes..]);
     }
 }
 

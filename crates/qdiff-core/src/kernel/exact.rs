@@ -75,7 +75,8 @@ pub(super) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     };
 
     // On a whole transcriptome, affinities vanish soon after the k-th neighbour.
-    let (cells, mut lists) = shortlists(engine, kernel.settings.max_entries.unwrap_or(2 * k + 8))?;
+    let (cells, mut lists) =
+        shortlists(engine, kernel.settings.max_entries.unwrap_or(k + k / 2 + 10))?;
     kernel.repair_for_weights(engine, &cells, &mut lists)?;
     let short = too_short(engine, &lists, reach);
     let mut links = Links::new(lists.into_par_iter().map(|list| weigh(&list)).collect(), k);
