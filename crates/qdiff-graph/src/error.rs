@@ -25,6 +25,36 @@ pub enum Error {
         /// What would be accepted.
         expected: &'static str,
     },
+    /// A capacity in a flow network is out of range.
+    #[error("{owner} {index} has capacity {value:?}; expected a number from 0 to 1e30")]
+    Capacity {
+        /// `"node"` for a capacity from the source or to the sink, or else `"edge"`.
+        owner: &'static str,
+        /// The number of the node or edge.
+        index: usize,
+        /// The value given.
+        value: f32,
+    },
+    /// The cost of giving a node a label is out of range.
+    #[error("label {label} costs {value:?} at node {node}; expected a number from -1e20 to 1e20")]
+    DataCost {
+        /// The node.
+        node: usize,
+        /// The label.
+        label: usize,
+        /// The value given.
+        value: f32,
+    },
+    /// The costs between labels are not a metric.
+    #[error("the cost between labels {} and {} is {value:?}; expected {expected}", .labels.0, .labels.1)]
+    LabelCost {
+        /// The two labels.
+        labels: (usize, usize),
+        /// The value given.
+        value: f32,
+        /// What would be accepted.
+        expected: &'static str,
+    },
     /// The edges given do not make an affinity graph.
     #[error(transparent)]
     Graph(#[from] qdiff_core::Error),

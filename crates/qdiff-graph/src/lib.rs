@@ -7,6 +7,8 @@
 //! | score a partition | [`Objective::quality`] |
 //! | see how clusters are linked | [`ClusterGraph`] |
 //! | find the separate pieces of a graph | [`connected_components`] |
+//! | find a minimum cut | [`MaxFlow`] |
+//! | label nodes so that neighbours tend to agree | [`AlphaExpansion`] |
 //! | exchange graphs with `petgraph` | [`to_petgraph`], [`from_petgraph`] |
 //!
 //! ```
@@ -25,9 +27,11 @@ mod clustering;
 mod collapse;
 mod components;
 mod error;
+mod expansion;
 mod groups;
 mod interchange;
 mod leiden;
+mod max_flow;
 mod network;
 mod objective;
 mod partition;
@@ -37,7 +41,9 @@ pub use clustering::{Clustering, Clusters};
 pub use collapse::ClusterGraph;
 pub use components::connected_components;
 pub use error::{Error, Result};
+pub use expansion::{AlphaExpansion, Labelling};
 pub use interchange::{from_petgraph, to_petgraph};
 pub use leiden::{Communities, Leiden};
+pub use max_flow::{Cut, MaxFlow};
 pub use objective::Objective;
 pub use partition::Partition;

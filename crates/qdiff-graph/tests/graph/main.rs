@@ -1,7 +1,9 @@
 //! Tests of the public interface, in one binary so that it is linked once.
 
 mod degenerate;
+mod expansion;
 mod generate;
 mod igraph;
+mod max_flow;
 mod naive;
 mod properties;
