@@ -1,7 +1,8 @@
 //! Seeded simulators of single-cell counts with a known truth.
 //!
 //! [`CellSimulator`] makes realistic sparse counts of any shape. [`PhenotypeSimulator`] makes the
-//! experiment of the q-diffusion paper's Fig. 9. One seed gives one data set at any thread count.
+//! experiment of the q-diffusion paper's Fig. 9. [`TissueSimulator`] makes a section of tissue with
+//! spatially variable genes. One seed gives one data set at any thread count.
 //!
 //! ```
 //! use qdiff_sim::CellSimulator;
@@ -16,10 +17,12 @@ mod cells;
 mod phenotypes;
 mod profile;
 mod sequencer;
+mod tissue;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
+pub use tissue::{Layout, SimulatedTissue, TissueSimulator};
 
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,0 +1,249 @@
+mod flow;
+mod gain;
+mod histogram;
+mod levels;
+mod mesh;
+mod mixture;
+mod null;
+mod result;
+mod segments;
+
+use std::sync::{Mutex, PoisonError};
+
+use qdiff_core::{
+    Monitor, memory,
+    random::{DEFAULT_SEED, generator},
+};
+use qdiff_graph::AlphaExpansion;
+use qdiff_stats::benjamini_hochberg;
+use rayon::prelude::*;
+
+pub use self::result::{GeneResult, Segment, Segmentation, SpatialGenes, Status};
+use self::{
+    flow::{LANES, SMOOTHINGS},
+    gain::Evidence,
+    null::{Null, POOLS, SMALLEST_POOL, pool_of},
+    segments::Segmenter,
+};
+pub(crate) use self::{gain::Gains, mesh::Mesh};
+use crate::{
+    Result, TissueExpression,
+    error::require,
+    measured::{BLOCK_ENTRIES, Column, Gene},
+};
+
+/// The fewest cells in which a gene must be detected.
+const FEWEST_DETECTED: u32 = 3;
+
+/// The standardised gain that a fine pattern needs for its detail to be kept.
+const CLEAR_EVIDENCE: f64 = 2.5;
+
+/// Finds spatially variable genes by graph cuts: scGCO (Zhang, Feng and Wang 2018,
+/// [doi:10.1101/491472](https://doi.org/10.1101/491472)), with a calibrated test.
+///
+/// A gene's scores `z` are its Pearson residuals from a constant share of each cell's depth, with
+/// damped tails. A Gaussian mixture of 2 to 10 classes, chosen by BIC, bounds its number of labels.
+/// Alpha-expansion gives each cell a label, of level `x`, so as to minimise
+/// `Σ (zᵢ - xᵢ)² / 2 + λ Σ |xᵢ - xⱼ|` over the cells and the links. Segments are the connected
+/// pieces of equal label.
+///
+/// The statistic is the energy that the cuts gain over a flat labelling when every level is
+/// allowed, at a fine and a coarse `λ`. It is standardised by permutations among cells of one
+/// sample and like depth, and referred to the pooled permutations of genes about as sparse.
+///
+/// ```
+/// use qdiff_sim::TissueSimulator;
+/// use qdiff_spatial::{ScGco, TissueExpression, TissueGraph};
+///
+/// let data = TissueSimulator::new(2000, 60).fold(3.0).simulate()?;
+/// let tissue = TissueGraph::default().build(data.coordinates.view())?;
+/// let found = ScGco::default().fit(&TissueExpression::from_counts(&tissue, &data.counts)?)?;
+///
+/// let genes = found.significant(0.001);
+/// assert!(genes.len() >= 6 && genes.iter().all(|&gene| data.is_spatial(gene)));
+/// # Ok::<(), qdiff_spatial::Error>(())
+/// ```
+///
+/// # Guarantees
+/// One seed gives one answer at any thread count, and in any order of the genes. A gene that cannot
+/// be tested gets a [`Status`] and stops no other.
+///
+/// # Cost
+/// Time is about linear in cells times genes, and genes run in the caller's rayon pool. Memory is
+/// about 250 bytes a cell for each thread, 1 kB a gene, and up to 128 MB for the genes in hand.
+///
+/// # Differences from the paper
+/// - The paper's p-value is reported as [`GeneResult::poisson_score`]. Segments are chosen on the
+///   data that it then scores, so it calls most genes even when coordinates are shuffled.
+/// - Residuals are cut, and not log-normalised values, through which depth would show.
+/// - The levels of the labels are fitted to the smoothed gene, and are not the classes' means.
+/// - The smoothing is that of the two at which the gene stands out more.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct ScGco {
+    smoothing: Option<f64>,
+    permutations: Option<usize>,
+    seed: u64,
+    monitor: Monitor,
+}
+
+impl Default for ScGco {
+    fn default() -> Self {
+        Self {
+            smoothing: None,
+            permutations: None,
+            seed: DEFAULT_SEED,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+/// One thread's room for a whole gene.
+struct Worker<'a> {
+    gene: Gene,
+    gains: Gains,
+    segmenter: Segmenter<'a>,
+}
+
+impl ScGco {
+    /// Sets `λ` for the labels of all genes, from 0 to 100: higher gives fewer, rounder segments.
+    /// By default each gene gets 0.16 or 0.45. The p-values do not depend on it.
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing: Some(smoothing), ..self }
+    }
+
+    /// Sets the fewest permutations of each gene, from 31 to 1,000,000. The default is 255, or 127
+    /// above 4,096 cells. A gene gets more if few others are about as sparse.
+    pub fn permutations(self, permutations: usize) -> Self {
+        Self { permutations: Some(permutations), ..self }
+    }
+
+    /// Sets the seed of the permutations.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the hook that hears of each gene and can cancel.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Tests and segments every gene.
+    ///
+    /// # Errors
+    /// If a setting is out of range, fewer than 10 cells have coordinates and a neighbour, memory
+    /// is short, or the monitor cancels.
+    pub fn fit(&self, data: &TissueExpression<'_>) -> Result<SpatialGenes> {
+        let n_cells = data.cells.len();
+        let permutations = self.validate(data)?;
+        let mesh = Mesh::new(data)?;
+        let is_detected = |&gene: &usize| data.detected[gene] >= FEWEST_DETECTED;
+        let candidates: Vec<usize> = (0..data.n_genes()).filter(is_detected).collect();
+        let pool = |gene: usize| pool_of(data.detected[gene], n_cells);
+        let mut members = [0; POOLS];
+        for &gene in &candidates {
+            members[pool(gene)] += 1;
+        }
+        let batches = members.map(|genes: usize| {
+            (permutations + 1).max(SMALLEST_POOL.div_ceil(genes.max(1))).div_ceil(LANES)
+        });
+
+        let sparse = |&cells: &u32| self.untested(Status::TooSparse, cells as usize);
+        let mut genes: Vec<GeneResult> = data.detected.iter().map(sparse).collect();
+        let mut pools: [Vec<f32>; POOLS] = Default::default();
+        // Rayon would make new room for every piece of work. This makes it once for each thread.
+        let idle = Mutex::new(Vec::new());
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let examine = |(gene, column): (usize, Column)| {
+            let spare = idle().pop();
+            let mut worker = spare.map_or_else(|| self.worker(&mesh), Ok)?;
+            worker.gene.load(data, &column);
+            let found = self.examine((data, &mesh), &mut worker, batches[pool(gene)])?;
+            idle().push(worker);
+            self.monitor.advance(1)?;
+            Ok((gene, found))
+        };
+        self.monitor.begin("Cutting genes", candidates.len() as u64);
+        for block in data.blocks(&candidates) {
+            let found = block.into_par_iter().with_max_len(1).map(examine);
+            for (gene, (result, null)) in found.collect::<Result<Vec<_>>>()? {
+                genes[gene] = result;
+                pools[pool(gene)].extend(null);
+            }
+        }
+
+        let nulls = pools.map(Null::new);
+        let tested: Vec<_> =
+            (0..genes.len()).filter(|&it| genes[it].status == Status::Tested).collect();
+        for &gene in &tested {
+            genes[gene].log_p = nulls[pool(gene)].log_p(genes[gene].statistic);
+        }
+        let p_values: Vec<f64> = tested.iter().map(|&gene| genes[gene].p_value()).collect();
+        for (&gene, fdr) in tested.iter().zip(benjamini_hochberg(&p_values)?) {
+            genes[gene].fdr = fdr;
+        }
+        Ok(SpatialGenes { genes, n_cells, depths: data.depths() })
+    }
+
+    /// Returns the fewest permutations of a gene.
+    fn validate(&self, data: &TissueExpression<'_>) -> Result<usize> {
+        let smoothing = self.smoothing.unwrap_or(0.0);
+        require((0.0..=100.0).contains(&smoothing), "the smoothing", smoothing, "0 to 100")?;
+        let permutations =
+            self.permutations.unwrap_or(if data.cells.len() > 4096 { 127 } else { 255 });
+        let holds = (31..=1_000_000).contains(&permutations);
+        require(holds, "the number of permutations", permutations as f64, "31 to 1000000")?;
+
+        let (cells, genes) = (data.cells.len() as u64, data.n_genes() as u64);
+        let threads = genes.min(rayon::current_num_threads() as u64);
+        let each = AlphaExpansion::bytes(data.tissue.graph()) + 80 * cells;
+        let block = (cells * genes).min(BLOCK_ENTRIES as u64);
+        let bytes = threads * each + 160 * cells + 8 * (block + genes * permutations as u64);
+        memory::ensure(bytes, 1, "scGCO", "use fewer threads, cells or permutations")?;
+        Ok(permutations)
+    }
+
+    fn worker<'a>(&self, mesh: &'a Mesh) -> Result<Worker<'a>> {
+        let segmenter = Segmenter::new(mesh, &self.monitor)?;
+        Ok(Worker { gene: Gene::default(), gains: Gains::default(), segmenter })
+    }
+
+    /// All that can be said of the loaded gene alone, and its permutations' statistics.
+    fn examine(
+        &self,
+        on: (&TissueExpression<'_>, &Mesh),
+        Worker { gene, gains, segmenter }: &mut Worker<'_>,
+        batches: usize,
+    ) -> Result<(GeneResult, Vec<f32>)> {
+        if gene.is_constant {
+            return Ok((self.untested(Status::Constant, gene.detected), Vec::new()));
+        }
+        let random = &mut generator(self.seed, gene.fingerprint);
+        let evidence = gains.test(on, gene, batches, random, &self.monitor)?;
+        let smoothing = self.smoothing_for(Some(&evidence));
+        let found = segmenter.segment(gene, &gains.fields, smoothing)?;
+        let segments = || found.segments.iter();
+        let result = GeneResult {
+            statistic: evidence.statistic(),
+            effect: found.effect,
+            poisson_score: segments().map(|it| it.poisson_score).fold(0.0, f64::max),
+            n_classes: found.n_classes,
+            n_labels: segments().map(|it| usize::from(it.label) + 1).fold(0, usize::max),
+            n_segments: found.segments.len(),
+            n_permutations: evidence.null.len(),
+            ..GeneResult::untested(Status::Tested, gene.detected, smoothing)
+        };
+        Ok((result, evidence.null))
+    }
+
+    fn untested(&self, status: Status, n_detected: usize) -> GeneResult {
+        GeneResult::untested(status, n_detected, self.smoothing_for(None))
+    }
+
+    /// Coarse, which leaves noise flat, unless there is a clear pattern that is mostly fine.
+    fn smoothing_for(&self, evidence: Option<&Evidence>) -> f64 {
+        let is_fine =
+            evidence.is_some_and(|it| it.by_scale[0] > it.by_scale[1].max(CLEAR_EVIDENCE));
+        self.smoothing.unwrap_or(SMOOTHINGS[usize::from(!is_fine)])
+    }
+}
