@@ -20,10 +20,9 @@ use rayon::prelude::*;
 
 pub use self::result::{GeneResult, Segment, Segmentation, SpatialGenes, Status};
 use self::{
-    flow::{LANES, SMOOTHINGS},
-    gain::Evidence,
+    flow::LANES,
     null::{Null, POOLS, SMALLEST_POOL, pool_of},
-    segments::Segmenter,
+    segments::{LADDER, Segmenter},
 };
 pub(crate) use self::{gain::Gains, mesh::Mesh};
 use crate::{
@@ -35,7 +34,7 @@ use crate::{
 /// The fewest cells in which a gene must be detected.
 const FEWEST_DETECTED: u32 = 3;
 
-/// The standardised gain that a fine pattern needs for its detail to be kept.
+/// The statistic above which finer smoothings are tried. Below it they would only outline noise.
 const CLEAR_EVIDENCE: f64 = 2.5;
 
 /// Finds spatially variable genes by graph cuts: scGCO (Zhang, Feng and Wang 2018,
@@ -44,12 +43,12 @@ const CLEAR_EVIDENCE: f64 = 2.5;
 /// A gene's scores `z` are its Pearson residuals from a constant share of each cell's depth, with
 /// damped tails. A Gaussian mixture of 2 to 10 classes, chosen by BIC, bounds its number of labels.
 /// Alpha-expansion gives each cell a label, of level `x`, so as to minimise
-/// `Σ (zᵢ - xᵢ)² / 2 + λ Σ |xᵢ - xⱼ|` over the cells and the links. Segments are the connected
-/// pieces of equal label.
+/// `Σ (zᵢ - xᵢ)² / 2 + λ Σ wᵢⱼ max(|xᵢ - xⱼ|, 1)`, over the cells and the links between different
+/// labels. A cell's weights `w` add up to about 6. Segments are the connected pieces of one label.
 ///
-/// The statistic is the energy that the cuts gain over a flat labelling when every level is
-/// allowed, at a fine and a coarse `λ`. It is standardised by permutations among cells of one
-/// sample and like depth, and referred to the pooled permutations of genes about as sparse.
+/// The statistic is the energy that the cuts gain over a flat labelling when every level is allowed
+/// and a step costs its height, at a fine and a coarse `λ`. It is standardised by permutations among
+/// cells of one sample and like depth, and referred to the pooled permutations of like genes.
 ///
 /// ```
 /// use qdiff_sim::TissueSimulator;
@@ -77,7 +76,7 @@ const CLEAR_EVIDENCE: f64 = 2.5;
 ///   data that it then scores, so it calls most genes even when coordinates are shuffled.
 /// - Residuals are cut, and not log-normalised values, through which depth would show.
 /// - The levels of the labels are fitted to the smoothed gene, and are not the classes' means.
-/// - The smoothing is that of the two at which the gene stands out more.
+/// - The smoothing is chosen for each gene: it is halved while that shortens the gene's description.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ScGco {
@@ -107,7 +106,7 @@ struct Worker<'a> {
 
 impl ScGco {
     /// Sets `λ` for the labels of all genes, from 0 to 100: higher gives fewer, rounder segments.
-    /// By default each gene gets 0.16 or 0.45. The p-values do not depend on it.
+    /// By default each gene gets 0.8, 0.4 or 0.2. The p-values do not depend on it.
     pub fn smoothing(self, smoothing: f64) -> Self {
         Self { smoothing: Some(smoothing), ..self }
     }
@@ -220,30 +219,28 @@ impl ScGco {
         }
         let random = &mut generator(self.seed, gene.fingerprint);
         let evidence = gains.test(on, gene, batches, random, &self.monitor)?;
-        let smoothing = self.smoothing_for(Some(&evidence));
-        let found = segmenter.segment(gene, &gains.fields, smoothing)?;
+        let searches = self.smoothing.is_none() && evidence.statistic > CLEAR_EVIDENCE;
+        let finer = if searches { &LADDER[1..] } else { &[] };
+        let found = segmenter.segment(gene, &gains.fields, (self.first_smoothing(), finer))?;
         let segments = || found.segments.iter();
         let result = GeneResult {
-            statistic: evidence.statistic(),
+            statistic: evidence.statistic,
             effect: found.effect,
             poisson_score: segments().map(|it| it.poisson_score).fold(0.0, f64::max),
             n_classes: found.n_classes,
             n_labels: segments().map(|it| usize::from(it.label) + 1).fold(0, usize::max),
             n_segments: found.segments.len(),
             n_permutations: evidence.null.len(),
-            ..GeneResult::untested(Status::Tested, gene.detected, smoothing)
+            ..GeneResult::untested(Status::Tested, gene.detected, found.smoothing)
         };
         Ok((result, evidence.null))
     }
 
     fn untested(&self, status: Status, n_detected: usize) -> GeneResult {
-        GeneResult::untested(status, n_detected, self.smoothing_for(None))
+        GeneResult::untested(status, n_detected, self.first_smoothing())
     }
 
-    /// Coarse, which leaves noise flat, unless there is a clear pattern that is mostly fine.
-    fn smoothing_for(&self, evidence: Option<&Evidence>) -> f64 {
-        let is_fine =
-            evidence.is_some_and(|it| it.by_scale[0] > it.by_scale[1].max(CLEAR_EVIDENCE));
-        self.smoothing.unwrap_or(SMOOTHINGS[usize::from(!is_fine)])
+    fn first_smoothing(&self) -> f64 {
+        self.smoothing.unwrap_or(LADDER[0])
     }
 }

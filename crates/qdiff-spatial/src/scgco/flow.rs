@@ -14,14 +14,13 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use qdiff_core::AffinityGraph;
 
+use super::mesh::balance;
+
 pub(crate) const LANES: usize = 32;
 
 /// The smoothings of the test, fine and coarse, and the sweeps spent on each.
 pub(crate) const SMOOTHINGS: [f64; 2] = [0.16, 0.45];
 const SWEEPS: [usize; 2] = [5, 9];
-
-/// The sum of a cell's weights: its degree in a triangulation.
-pub(crate) const DEGREE: f32 = 6.0;
 
 /// A score of 1 in fixed point, and the largest score, whose differences still fit.
 pub(crate) const ONE: f32 = 1024.0;
@@ -104,23 +103,6 @@ impl Tile {
         }
         dispatch!(level, _ => sweep(&self.edges, scale, &mut flows.cells, &mut flows.edges))
     }
-}
-
-/// Weights that add up to about [`DEGREE`] at every cell. Otherwise the gain would mostly tell
-/// whether the extreme scores happen to lie at cells with few neighbours.
-fn balance(pairs: &[[u16; 2]], n_cells: usize) -> Vec<f32> {
-    let mut weights = vec![1.0; pairs.len()];
-    for _ in 0..10 {
-        let mut sums = vec![0.0f32; n_cells];
-        for (&[a, b], weight) in pairs.iter().zip(&weights) {
-            sums[a as usize] += weight;
-            sums[b as usize] += weight;
-        }
-        for (&[a, b], weight) in pairs.iter().zip(&mut weights) {
-            *weight *= DEGREE / (sums[a as usize] * sums[b as usize]).sqrt();
-        }
-    }
-    weights
 }
 
 #[expect(clippy::inline_always, reason = "compiled anew for each set of vector instructions")]

@@ -19,16 +19,10 @@ const COARSE_HANDICAP: f64 = 1.0;
 
 /// How a gene's gains compare with those of its permutations.
 pub(super) struct Evidence {
-    /// The standardised gain at each smoothing, less its handicap.
-    pub(super) by_scale: [f64; 2],
+    /// The greater of the standardised gains, after the handicap.
+    pub(super) statistic: f64,
     /// The statistic of each permutation, standardised by the others.
     pub(super) null: Vec<f32>,
-}
-
-impl Evidence {
-    pub(super) fn statistic(&self) -> f64 {
-        self.by_scale[0].max(self.by_scale[1])
-    }
 }
 
 /// One thread's room for cutting genes.
@@ -81,11 +75,9 @@ impl Gains {
             }
         }
         let [fine, coarse] = gains.map(|gains| studentize(&gains));
-        let statistic = |(fine, coarse): (&f64, &f64)| fine.max(coarse - COARSE_HANDICAP) as f32;
-        Ok(Evidence {
-            by_scale: [fine[0], coarse[0] - COARSE_HANDICAP],
-            null: fine.iter().zip(&coarse).skip(1).map(statistic).collect(),
-        })
+        let statistic = |lane: usize| fine[lane].max(coarse[lane] - COARSE_HANDICAP);
+        let null = (1..fine.len()).map(|lane| statistic(lane) as f32).collect();
+        Ok(Evidence { statistic: statistic(0), null })
     }
 
     /// Deals the scores into strata of one sample and like depth.
@@ -175,4 +167,63 @@ fn studentize(values: &[f64]) -> Vec<f64> {
         lead / spread(squares - lead * (value - mean), count - 1.0)
     });
     std::iter::once((values[0] - mean) / spread(squares, count)).chain(left_out).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use qdiff_graph::MaxFlow;
+    use rand::RngExt as _;
+
+    use super::*;
+    use crate::scgco::flow::{SMOOTHINGS, Tile};
+
+    /// The gain of the exact minimum cut at each threshold, added up.
+    fn exact_gain(edges: &[(u32, u32)], scores: &[f32], smoothing: f32) -> f64 {
+        const STEP: f32 = 0.004;
+        let mut solver = MaxFlow::new(scores.len(), edges).unwrap();
+        let gain = |step: i16| {
+            let lead = |cell: usize| scores[cell] - STEP * (f32::from(step) + 0.5);
+            let terminals = |cell| (lead(cell).max(0.0), (-lead(cell)).max(0.0));
+            let flow = solver.solve(terminals, |_| (smoothing, smoothing)).unwrap().flow;
+            let flat =
+                (0..scores.len()).map(terminals).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+            f64::from(STEP) * (f64::from(flat.0.min(flat.1)) - flow)
+        };
+        (-1000..1000).map(gain).sum()
+    }
+
+    #[test]
+    fn the_gain_is_that_of_the_exact_cuts() {
+        // A triangulated torus, on which all weights are 1, with a raised band.
+        let edges: Vec<_> =
+            (0..400).flat_map(|a| [1, 20, 21].map(|it| (a, (a + it) % 400))).collect();
+        let weighted = edges.iter().map(|&(a, b)| (a, b, 1.0));
+        let graph = qdiff_core::AffinityGraph::from_edges(400, weighted).unwrap();
+        let mesh = Mesh { tiles: vec![Tile::new(&graph, 0..400, |_, _| true)], graph };
+        let random = &mut qdiff_core::random::generator(0, 0);
+        let mut gene = Gene::default();
+        gene.scores.extend(
+            (0..400).map(|cell| random.random_range(-1.4..1.4) + f32::from(cell < 140) * 1.5),
+        );
+        let mean = gene.scores.iter().sum::<f32>() / 400.0;
+        gene.scores = gene.scores.iter().map(|score| score - mean).collect();
+
+        let gains = Gains::default().cut(&mesh, Some(&gene));
+        for (gains, smoothing) in gains.iter().zip(SMOOTHINGS) {
+            let exact = exact_gain(&edges, &gene.scores, smoothing as f32);
+            println!("{} against {exact}", gains[0]);
+            assert!((0.995..1.1).contains(&(gains[0] / exact)), "{} against {exact}", gains[0]);
+        }
+    }
+
+    #[test]
+    fn each_value_is_standardised_without_itself() {
+        let values = [9.0, 1.0, 4.0, 2.0, 7.0, 3.0];
+        for (index, found) in studentize(&values).into_iter().enumerate() {
+            let others: ndarray::Array1<f64> =
+                (1..6).filter(|&it| it != index).map(|it| values[it]).collect();
+            let expected = (values[index] - others.mean().unwrap()) / others.std(1.0);
+            approx::assert_relative_eq!(found, expected, epsilon = 1e-12);
+        }
+    }
 }

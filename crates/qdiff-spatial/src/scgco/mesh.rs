@@ -9,6 +9,9 @@ use crate::{Error, Result, TissueExpression};
 /// Fewer cells have too few arrangements to tell a pattern from chance.
 const FEWEST_CELLS: usize = 10;
 
+/// The sum of a cell's weights: its degree in a triangulation.
+const DEGREE: f32 = 6.0;
+
 pub(crate) struct Mesh {
     pub(crate) graph: AffinityGraph,
     pub(crate) tiles: Vec<Tile>,
@@ -20,8 +23,10 @@ impl Mesh {
         for (place, &cell) in (0..).zip(&data.cells) {
             places[cell as usize] = place;
         }
-        let renumber = |(a, b, weight)| (places[a as usize], places[b as usize], weight);
-        let edges = data.tissue.graph().edges().map(renumber);
+        let renumber = |(a, b, _)| [a, b].map(|cell: u32| places[cell as usize]);
+        let pairs: Vec<_> = data.tissue.graph().edges().map(renumber).collect();
+        let weights = balance(&pairs, data.cells.len());
+        let edges = pairs.iter().zip(&weights).map(|(&[a, b], &weight)| (a, b, weight));
         let graph = AffinityGraph::from_edges(data.cells.len(), edges)?;
 
         // Cells at one position are often one cell listed twice. Their likeness is no evidence.
@@ -36,4 +41,22 @@ impl Mesh {
         let tiles = ranges.into_par_iter().map(|it| Tile::new(&graph, it, are_apart)).collect();
         Ok(Self { graph, tiles })
     }
+}
+
+/// Weights that add up to about [`DEGREE`] at every cell. Otherwise a cut would mostly tell
+/// whether the extreme scores happen to lie at cells with few neighbours.
+pub(super) fn balance<T: Copy + Into<u32>>(pairs: &[[T; 2]], n_cells: usize) -> Vec<f32> {
+    let pairs = || pairs.iter().map(|pair| pair.map(|cell| cell.into() as usize));
+    let mut weights = vec![1.0; pairs().len()];
+    for _ in 0..10 {
+        let mut sums = vec![0.0f32; n_cells];
+        for ([a, b], weight) in pairs().zip(&weights) {
+            sums[a] += weight;
+            sums[b] += weight;
+        }
+        for ([a, b], weight) in pairs().zip(&mut weights) {
+            *weight *= DEGREE / (sums[a] * sums[b]).sqrt();
+        }
+    }
+    weights
 }

@@ -107,3 +107,27 @@ fn fit(histogram: &Histogram, size: usize) -> (Vec<Component>, f64) {
     }
     (components, ln_likelihood)
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt as _;
+
+    use super::*;
+
+    #[test]
+    fn separate_normals_are_counted_and_put_in_order_above_the_zeros() {
+        let random = &mut qdiff_core::random::generator(0, 0);
+        for (lowest, count) in [(1, 2u8), (1, 3), (1, 5), (0, 2), (0, 4)] {
+            let truth: Vec<u8> = (0..900).map(|cell| (cell % usize::from(count)) as u8).collect();
+            let draw = |&class: &u8| match class + lowest {
+                0 => 0.0,
+                step => {
+                    12.0 * f32::from(step) + random.sample::<f32, _>(rand_distr::StandardNormal)
+                }
+            };
+            let (values, mut classes): (Vec<_>, _) = (truth.iter().map(draw).collect(), Vec::new());
+            assert_eq!(classify(&values, &mut classes), usize::from(count));
+            assert_eq!(classes, truth);
+        }
+    }
+}

@@ -157,7 +157,7 @@ impl SpatialGenes {
         }
         gains.smooth(&mesh, &values);
         let mut segmenter = Segmenter::new(&mesh, &Monitor::default())?;
-        Ok(segmenter.segment(&values, &gains.fields, smoothing)?.by_cell(data, &values))
+        Ok(segmenter.segment(&values, &gains.fields, (smoothing, &[]))?.by_cell(data, &values))
     }
 
     pub(crate) fn check_fitted_on(&self, data: &TissueExpression<'_>) -> Result<()> {

@@ -3,17 +3,39 @@
 use std::f64::consts::LN_10;
 
 use qdiff_core::Monitor;
-use qdiff_graph::{AlphaExpansion, Partition};
+use qdiff_graph::{AlphaExpansion, Labelling, Partition};
 use statrs::function::factorial::ln_factorial;
 
 use super::{
     Segment, Segmentation,
-    flow::{DEGREE, SMOOTHINGS},
+    flow::SMOOTHINGS,
     levels,
     mesh::Mesh,
     mixture::{self, MOST_CLASSES},
 };
 use crate::{Result, TissueExpression, measured::Gene};
+
+/// The smoothings that are tried when none is given.
+pub(super) const LADDER: [f64; 3] = [0.8, 0.4, 0.2];
+
+/// A third cycle over the labels changes next to nothing.
+const CYCLES: usize = 2;
+
+/// What it costs to describe a link between two labels, in nats. It is a little above the coupling
+/// at which a triangular lattice orders, so that noise is not worth describing.
+const BORDER_COST: f64 = 0.6;
+
+/// The share of the variance that counts as noise however well labels fit, since they can copy it.
+const LEAST_NOISE: f64 = 0.35;
+
+/// The labels at one smoothing.
+struct Attempt {
+    labelling: Labelling,
+    smoothing: f64,
+    effect: f64,
+    /// The length of the gene's description by these labels, or infinity if they show nothing.
+    cost: f64,
+}
 
 /// One thread's room for segmenting genes.
 pub(super) struct Segmenter<'a> {
@@ -25,6 +47,7 @@ pub(super) struct Segmenter<'a> {
 pub(super) struct Segmented {
     pub(super) n_classes: usize,
     pub(super) segments: Vec<Segment>,
+    pub(super) smoothing: f64,
     /// The share of the scores' variance that lies between labels.
     pub(super) effect: f64,
     classes: Vec<u8>,
@@ -34,36 +57,55 @@ pub(super) struct Segmented {
 
 impl<'a> Segmenter<'a> {
     pub(super) fn new(mesh: &'a Mesh, monitor: &Monitor) -> Result<Self> {
-        // The costs are convex along a line, so one cycle reaches the minimum.
-        let solver = AlphaExpansion::new(&mesh.graph)?.max_cycles(1).monitor(monitor.uncounted());
+        let solver = AlphaExpansion::new(&mesh.graph)?.max_cycles(CYCLES);
+        let solver = solver.monitor(monitor.uncounted());
         Ok(Self { mesh, solver })
     }
 
-    /// `fields` are the gene's levelled scores at each smoothing of the test.
+    /// Segments at each of the descending `smoothings` in turn, while that describes the gene
+    /// better. `fields` are the gene's levelled scores at each smoothing of the test.
     pub(super) fn segment(
         &mut self,
         gene: &Gene,
         fields: &[Vec<f32>; 2],
-        smoothing: f64,
+        (first, finer): (f64, &[f64]),
     ) -> Result<Segmented> {
-        let graph = &self.mesh.graph;
         let mut classes = Vec::new();
         let n_classes = mixture::classify(&gene.logs, &mut classes);
-        let is_coarse = smoothing > SMOOTHINGS[0].midpoint(SMOOTHINGS[1]);
-        let levels = levels::fit(&fields[usize::from(is_coarse)], n_classes);
+        let mut label = |smoothing: f64| {
+            let is_coarse = smoothing > SMOOTHINGS[0].midpoint(SMOOTHINGS[1]);
+            self.label(gene, &levels::fit(&fields[usize::from(is_coarse)], n_classes), smoothing)
+        };
+        let mut best = label(first)?;
+        for &smoothing in finer {
+            let next = label(smoothing)?;
+            if next.cost >= best.cost && best.cost.is_finite() {
+                break;
+            }
+            best = next;
+        }
+        let Attempt { labelling, smoothing, effect, .. } = best;
+        let (pieces, labels) = (labelling.segments(&self.mesh.graph)?, labelling.labels);
+        let segments = describe(&pieces, &labels, &classes, &gene.logs);
+        Ok(Segmented { n_classes, segments, smoothing, effect, classes, labels, pieces })
+    }
 
-        let mean_degree = 2.0 * graph.n_edges() as f32 / graph.n_cells() as f32;
-        let weight = smoothing as f32 * DEGREE / mean_degree;
-        let labelling = self.solver.minimize(
+    fn label(&mut self, gene: &Gene, levels: &[f32], smoothing: f64) -> Result<Attempt> {
+        // Were small steps cheap, labels would follow the noise and line every border with a rim.
+        let step = |a: usize, b: usize| (levels[a] - levels[b]).abs().max(f32::from(a != b));
+        let mut labelling = self.solver.minimize(
             levels.len(),
             |place, label| 0.5 * (gene.scores[place] - levels[label]).powi(2),
-            |a, b| weight * (levels[a] - levels[b]).abs(),
+            |a, b| smoothing as f32 * step(a, b),
         )?;
-        let pieces = labelling.segments(graph)?;
-        let mut labels = labelling.labels;
-        let effect = compact(&mut labels, &gene.scores);
-        let segments = describe(&pieces, &labels, &classes, &gene.logs);
-        Ok(Segmented { n_classes, segments, effect, classes, labels, pieces })
+        let effect = compact(&mut labelling.labels, &gene.scores);
+        let labels = &labelling.labels;
+        let is_border = |&(a, b, _): &(u32, u32, f32)| labels[a as usize] != labels[b as usize];
+        let border =
+            if effect > 0.0 { self.mesh.graph.edges().filter(is_border).count() } else { 0 };
+        let misfit = 0.5 * labels.len() as f64 * (1.0 - effect).max(LEAST_NOISE).ln();
+        let cost = if border > 0 { misfit + BORDER_COST * border as f64 } else { f64::INFINITY };
+        Ok(Attempt { labelling, smoothing, effect, cost })
     }
 }
 
