@@ -66,8 +66,8 @@ pub struct TissueExpression<'a> {
     source: Depths,
     /// At each place, the depth over the median depth.
     depths: Vec<f64>,
-    /// At each place, what one count became before the logarithm, if counts were recovered.
-    units: Option<Vec<f64>>,
+    /// The way back to counts, if they were recovered.
+    scaling: Option<depth::Scaling>,
 }
 
 impl<'a> TissueExpression<'a> {
@@ -94,7 +94,7 @@ impl<'a> TissueExpression<'a> {
 
     /// Takes log-normalised values.
     ///
-    /// If they are `ln(1 + scaled counts)`, as scanpy's are, the counts are recovered: in each
+    /// If they are `log(1 + scaled counts)` to base e, 2 or 10, the counts are recovered: in each
     /// cell, they are whole multiples of one number. Otherwise see [`Depths::Unknown`].
     ///
     /// # Errors
@@ -106,11 +106,10 @@ impl<'a> TissueExpression<'a> {
             let equal = vec![1.0; this.cells.len()];
             return Ok(this.deepen(Depths::Unknown, equal));
         }
-        Ok(if let Some((units, totals)) = depth::recover(matrix, &this.cells) {
-            Self { units: Some(units), ..this }.deepen(Depths::Recovered, totals)
+        Ok(if let Some((scaling, totals)) = depth::recover(matrix, &this.cells) {
+            Self { scaling: Some(scaling), ..this }.deepen(Depths::Recovered, totals)
         } else {
-            let genes = this.cells.iter().map(|&cell| matrix.row(cell as usize).len() as f64);
-            let genes = genes.collect();
+            let genes = depth::genes_detected(matrix, &this.cells, &this.detected);
             this.deepen(Depths::Unknown, genes)
         })
     }
@@ -155,7 +154,17 @@ impl<'a> TissueExpression<'a> {
             detected[gene as usize] += 1;
         }
         let (by_depth, depths, source) = (Vec::new(), Vec::new(), Depths::Equal);
-        Ok(Self { tissue, matrix, cells, samples, by_depth, detected, source, depths, units: None })
+        Ok(Self {
+            tissue,
+            matrix,
+            cells,
+            samples,
+            by_depth,
+            detected,
+            source,
+            depths,
+            scaling: None,
+        })
     }
 
     fn deepen(self, source: Depths, mut depths: Vec<f64>) -> Self {

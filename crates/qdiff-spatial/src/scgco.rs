@@ -21,6 +21,7 @@ use rayon::prelude::*;
 pub use self::result::{GeneResult, Segment, Segmentation, SpatialGenes, Status};
 use self::{
     flow::LANES,
+    gain::{Evidence, Statistics},
     null::{Null, POOLS, SMALLEST_POOL, pool_of},
     segments::{LADDER, Segmenter},
 };
@@ -46,9 +47,10 @@ const CLEAR_EVIDENCE: f64 = 2.5;
 /// `Σ (zᵢ - xᵢ)² / 2 + λ Σ wᵢⱼ max(|xᵢ - xⱼ|, 1)`, over the cells and the links between different
 /// labels. A cell's weights `w` add up to about 6. Segments are the connected pieces of one label.
 ///
-/// The statistic is the energy that the cuts gain over a flat labelling when every level is allowed
-/// and a step costs its height, at a fine and a coarse `λ`. It is standardised by permutations among
-/// cells of one sample and like depth, and referred to the pooled permutations of like genes.
+/// The test takes the energy that the cuts gain over a flat labelling, when every level is allowed
+/// and a step costs its height. It looks at a fine `λ`, at a coarse one, and at the coarse one's
+/// peaks. Each gain is standardised by permutations among cells of one sample and like depth, and
+/// the best is referred to the pooled permutations of genes that are about as sparse.
 ///
 /// ```
 /// use qdiff_sim::TissueSimulator;
@@ -69,7 +71,7 @@ const CLEAR_EVIDENCE: f64 = 2.5;
 ///
 /// # Cost
 /// Time is about linear in cells times genes, and genes run in the caller's rayon pool. Memory is
-/// about 250 bytes a cell for each thread, 1 kB a gene, and up to 128 MB for the genes in hand.
+/// about 250 bytes a cell for each thread, 8 kB a gene, and up to 128 MB for the genes in hand.
 ///
 /// # Differences from the paper
 /// - The paper's p-value is reported as [`GeneResult::poisson_score`]. Segments are chosen on the
@@ -149,7 +151,8 @@ impl ScGco {
 
         let sparse = |&cells: &u32| self.untested(Status::TooSparse, cells as usize);
         let mut genes: Vec<GeneResult> = data.detected.iter().map(sparse).collect();
-        let mut pools: [Vec<f32>; POOLS] = Default::default();
+        let mut pools: [Vec<Statistics>; POOLS] = Default::default();
+        let mut tested = Vec::new();
         // Rayon would make new room for every piece of work. This makes it once for each thread.
         let idle = Mutex::new(Vec::new());
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
@@ -165,20 +168,20 @@ impl ScGco {
         self.monitor.begin("Cutting genes", candidates.len() as u64);
         for block in data.blocks(&candidates) {
             let found = block.into_par_iter().with_max_len(1).map(examine);
-            for (gene, (result, null)) in found.collect::<Result<Vec<_>>>()? {
+            for (gene, (result, evidence)) in found.collect::<Result<Vec<_>>>()? {
                 genes[gene] = result;
-                pools[pool(gene)].extend(null);
+                pools[pool(gene)].extend(evidence.null);
+                tested
+                    .extend((result.status == Status::Tested).then_some((gene, evidence.observed)));
             }
         }
 
         let nulls = pools.map(Null::new);
-        let tested: Vec<_> =
-            (0..genes.len()).filter(|&it| genes[it].status == Status::Tested).collect();
-        for &gene in &tested {
-            genes[gene].log_p = nulls[pool(gene)].log_p(genes[gene].statistic);
+        for &(gene, observed) in &tested {
+            genes[gene].log_p = nulls[pool(gene)].as_ref().map_or(0.0, |null| null.log_p(observed));
         }
-        let p_values: Vec<f64> = tested.iter().map(|&gene| genes[gene].p_value()).collect();
-        for (&gene, fdr) in tested.iter().zip(benjamini_hochberg(&p_values)?) {
+        let p_values: Vec<f64> = tested.iter().map(|&(gene, _)| genes[gene].p_value()).collect();
+        for (&(gene, _), fdr) in tested.iter().zip(benjamini_hochberg(&p_values)?) {
             genes[gene].fdr = fdr;
         }
         Ok(SpatialGenes { genes, n_cells, depths: data.depths() })
@@ -197,7 +200,7 @@ impl ScGco {
         let threads = genes.min(rayon::current_num_threads() as u64);
         let each = AlphaExpansion::bytes(data.tissue.graph()) + 80 * cells;
         let block = (cells * genes).min(BLOCK_ENTRIES as u64);
-        let bytes = threads * each + 160 * cells + 8 * (block + genes * permutations as u64);
+        let bytes = threads * each + 160 * cells + 8 * block + 32 * genes * permutations as u64;
         memory::ensure(bytes, 1, "scGCO", "use fewer threads, cells or permutations")?;
         Ok(permutations)
     }
@@ -213,18 +216,19 @@ impl ScGco {
         on: (&TissueExpression<'_>, &Mesh),
         Worker { gene, gains, segmenter }: &mut Worker<'_>,
         batches: usize,
-    ) -> Result<(GeneResult, Vec<f32>)> {
+    ) -> Result<(GeneResult, Evidence)> {
         if gene.is_constant {
-            return Ok((self.untested(Status::Constant, gene.detected), Vec::new()));
+            return Ok((self.untested(Status::Constant, gene.detected), Evidence::default()));
         }
         let random = &mut generator(self.seed, gene.fingerprint);
         let evidence = gains.test(on, gene, batches, random, &self.monitor)?;
-        let searches = self.smoothing.is_none() && evidence.statistic > CLEAR_EVIDENCE;
+        let statistic = f64::from(evidence.observed.into_iter().fold(f32::MIN, f32::max));
+        let searches = self.smoothing.is_none() && statistic > CLEAR_EVIDENCE;
         let finer = if searches { &LADDER[1..] } else { &[] };
         let found = segmenter.segment(gene, &gains.fields, (self.first_smoothing(), finer))?;
         let segments = || found.segments.iter();
         let result = GeneResult {
-            statistic: evidence.statistic,
+            statistic,
             effect: found.effect,
             poisson_score: segments().map(|it| it.poisson_score).fold(0.0, f64::max),
             n_classes: found.n_classes,
@@ -233,7 +237,7 @@ impl ScGco {
             n_permutations: evidence.null.len(),
             ..GeneResult::untested(Status::Tested, gene.detected, found.smoothing)
         };
-        Ok((result, evidence.null))
+        Ok((result, evidence))
     }
 
     fn untested(&self, status: Status, n_detected: usize) -> GeneResult {

@@ -61,15 +61,15 @@ impl Voronoi {
         let mut voronoi = Self { polygons: vec![Vec::new(); tissue.n_cells()], walls: Vec::new() };
         for cells in &tissue.samples {
             let sites = Sites::new(cells, &tissue.points);
-            for (site, corners) in (0..).zip(tile(&sites, tissue.longest_edge)) {
+            let first_cell = |site| sites.cells(site).iter().copied().fold(u32::MAX, u32::min);
+            let tiles = tile(&sites, tissue.longest_edge);
+            for (site, corners) in (0..).zip(&tiles) {
                 for &cell in sites.cells(site) {
                     voronoi.polygons[cell as usize] = corners.iter().map(|it| it.0).collect();
                 }
-                for (&(start, beyond), end) in sides(&corners) {
-                    if let Some(other) = beyond.filter(|&other| other > site) {
-                        let cells = [site, other].map(|site| sites.cells(site)[0]);
-                        voronoi.walls.push((cells, [start, end.0]));
-                    }
+                for other in corners.iter().filter_map(|it| it.1).filter(|&other| other > site) {
+                    let cells = [site, other].map(first_cell);
+                    voronoi.walls.extend(wall(&tiles, site, other).map(|ends| (cells, ends)));
                 }
             }
         }
@@ -102,30 +102,50 @@ fn tile(sites: &Sites, longest_edge: f64) -> Vec<Vec<Corner>> {
     let lengths = links.iter().filter(|&&link| is_short(link)).map(|&link| sites.length(link));
     let typical = median(&mut lengths.collect::<Vec<_>>()).unwrap_or(1.0);
 
-    let polygon = |(site, others): (usize, &Vec<u32>)| {
-        let links = || others.iter().map(|&other| (site as u32, other));
-        let short = links().filter(|&link| is_short(link));
-        let mut lengths: Vec<f64> = short.map(|link| sites.length(link)).collect();
-        let longest = lengths.iter().copied().fold(0.0, f64::max);
-        let [x, y, _] = sites.points[site];
-        let within = |radius| {
-            others.iter().fold(disc(radius), |corners, &other| {
-                let point = sites.points[other as usize];
-                clip(&corners, [point[0] - x, point[1] - y], other)
-            })
-        };
-        // A cell is inside the tissue if near neighbours close it in on every side.
-        let is_walled = |corner: &Corner| corner.1.is_some_and(|it| is_short((site as u32, it)));
-        let whole = (longest > 0.0).then(|| within(1.5 * longest));
-        let mut corners = whole
-            .filter(|corners| corners.iter().all(is_walled))
-            .unwrap_or_else(|| within(RIM_REACH * median(&mut lengths).unwrap_or(typical)));
-        for (corner, _) in &mut corners {
-            *corner = [corner[0] + x, corner[1] + y];
-        }
-        corners
+    let neighbors = sites.neighbors(&links);
+    let lengths = |site: u32| -> Vec<f64> {
+        let links = neighbors[site as usize].iter().map(|&other| (site, other));
+        links.filter(|&link| is_short(link)).map(|link| sites.length(link)).collect()
     };
-    sites.neighbors(&links).par_iter().enumerate().map(polygon).collect()
+    let spacing = |site: u32| median(&mut lengths(site)).unwrap_or(typical);
+    let within = |site: u32, radius: f64| {
+        let [x, y, _] = sites.points[site as usize];
+        let corners = neighbors[site as usize].iter().fold(disc(radius), |corners, &other| {
+            let point = sites.points[other as usize];
+            clip(&corners, [point[0] - x, point[1] - y], other)
+        });
+        corners.into_iter().map(|(it, side)| ([it[0] + x, it[1] + y], side)).collect::<Vec<_>>()
+    };
+
+    // A site is inside the tissue if near neighbours close it in on every side.
+    let whole = |site: u32| {
+        let corners = within(site, 1.5 * lengths(site).into_iter().reduce(f64::max)?);
+        let is_walled = |corner: &Corner| corner.1.is_some_and(|other| is_short((site, other)));
+        corners.iter().all(is_walled).then_some(corners)
+    };
+    let wholes: Vec<_> = (0..sites.len() as u32).into_par_iter().map(whole).collect();
+    let is_rim: Vec<bool> = wholes.iter().map(Option::is_none).collect();
+    let polygon = |(site, whole): (usize, Option<Vec<Corner>>)| match whole {
+        Some(corners) if !neighbors[site].iter().any(|&other| is_rim[other as usize]) => corners,
+        // Just behind the rim, a whole cell can be a spike that pokes through it.
+        Some(_) => within(site as u32, spacing(site as u32)),
+        None => within(site as u32, RIM_REACH * spacing(site as u32)),
+    };
+    wholes.into_par_iter().enumerate().map(polygon).collect()
+}
+
+/// The stretch that two sites' polygons have in common. Rounding off can shorten either's side.
+fn wall(tiles: &[Vec<Corner>], a: u32, b: u32) -> Option<[[f64; 2]; 2]> {
+    let side = |own: u32, beyond: u32| {
+        let (start, end) = sides(&tiles[own as usize]).find(|side| side.0.1 == Some(beyond))?;
+        Some([start.0, end.0])
+    };
+    let ([start, end], [other_end, other_start]) = (side(a, b)?, side(b, a)?);
+    let along =
+        |it: [f64; 2]| (0..2).map(|k| (it[k] - start[k]) * (end[k] - start[k])).sum::<f64>();
+    let first = if along(other_start) > 0.0 { other_start } else { start };
+    let last = if along(other_end) < along(end) { other_end } else { end };
+    (along(first) < along(last)).then_some([first, last])
 }
 
 fn disc(radius: f64) -> Vec<Corner> {

@@ -30,10 +30,9 @@ impl Gene {
         self.residuals.clear();
         self.residuals.resize(data.cells.len(), 0.0);
         for &(place, stored) in column {
-            let (place, mut value) = (place as usize, f64::from(stored));
-            if let Some(units) = &data.units {
-                value = (value.exp_m1() / units[place]).round();
-            }
+            let place = place as usize;
+            let value =
+                data.scaling.as_ref().map_or(f64::from(stored), |it| it.count(place, stored));
             self.residuals[place] = value;
             self.logs[place] = match data.depths[place] {
                 _ if !is_counts => stored,

@@ -15,6 +15,9 @@ const ITERATIONS: usize = 500;
 const EARLY_ITERATIONS: usize = 125;
 const EXAGGERATION: f32 = 12.0;
 
+/// How far the first map reaches from its centre.
+const SMALLEST_MAP: f32 = 1e-3;
+
 const LANES: usize = 16;
 
 /// The map, and its Kullback-Leibler divergence. The perplexity is a third of a list's length.
@@ -34,8 +37,8 @@ pub(super) fn embed(
     let affinities = AffinityGraph::from_edges(n, edges)?;
 
     let random = &mut generator(seed, 0);
-    let mut axes: [Vec<f32>; 2] =
-        [(); 2].map(|()| (0..n).map(|_| random.random_range(-1e-4..1e-4)).collect());
+    let mut axes: [Vec<f32>; 2] = [(); 2]
+        .map(|()| (0..n).map(|_| random.random_range(-SMALLEST_MAP..SMALLEST_MAP)).collect());
     let mut velocities = vec![[0.0f32; 2]; n];
     let level = Level::new();
     let mut total = 0.0;
@@ -59,6 +62,7 @@ pub(super) fn embed(
                 axes[axis][gene] += velocity[axis];
             }
         }
+        recentre(&mut axes, &mut velocities);
         monitor.advance(1)?;
     }
     let term = |(a, b, p): (u32, u32, f32)| {
@@ -67,6 +71,19 @@ pub(super) fn embed(
     };
     let divergence = affinities.edges().map(term).sum::<f64>().max(0.0);
     Ok((Array2::from_shape_fn((n, 2), |(gene, axis)| axes[axis][gene]), divergence))
+}
+
+/// Strong attraction can shrink a small map until rounding makes it one point, which it would stay.
+fn recentre(axes: &mut [Vec<f32>; 2], velocities: &mut [[f32; 2]]) {
+    for (axis, values) in axes.iter_mut().enumerate() {
+        let mean = values.iter().sum::<f32>() / values.len() as f32;
+        let reach = values.iter().map(|value| (value - mean).abs()).fold(1e-20, f32::max);
+        let scale = (SMALLEST_MAP / reach).max(1.0);
+        for (value, velocity) in values.iter_mut().zip(&mut *velocities) {
+            *value = (*value - mean) * scale;
+            velocity[axis] *= scale;
+        }
+    }
 }
 
 /// The chance of picking each neighbour, under the Gaussian that has the wanted perplexity.

@@ -58,6 +58,14 @@ pub(crate) struct Flows {
     edges: Vec<Lanes>,
 }
 
+impl Flows {
+    /// Each lane's gain over the thresholds beyond `±threshold`: `Σ (|u| - threshold)₊² / 2`.
+    pub(crate) fn gains(&self, threshold: f32, level: Level) -> [f64; LANES] {
+        let squares = dispatch!(level, _ => squares_beyond(&self.cells, fixed_point(threshold)));
+        squares.map(|square| f64::from(square / (2.0 * ONE * ONE)))
+    }
+}
+
 impl Tile {
     /// Halves `places` as the tissue's order does, until the pieces are small enough.
     pub(crate) fn ranges(places: Range<usize>) -> Vec<Range<usize>> {
@@ -95,19 +103,19 @@ impl Tile {
         Self { edges: pairs.iter().zip(balance(&pairs, places.len())).map(edge).collect(), places }
     }
 
-    /// Levels `flows.cells` at one smoothing, going on from the one before, and returns `Σ u²`.
-    pub(crate) fn level(&self, scale: usize, flows: &mut Flows, level: Level) -> [f32; LANES] {
+    /// Levels `flows.cells` at one smoothing, going on from the one before.
+    pub(crate) fn level(&self, scale: usize, flows: &mut Flows, level: Level) {
         if scale == 0 {
             flows.edges.clear();
             flows.edges.resize(self.edges.len(), Lanes::default());
         }
-        dispatch!(level, _ => sweep(&self.edges, scale, &mut flows.cells, &mut flows.edges))
+        dispatch!(level, _ => sweep(&self.edges, scale, &mut flows.cells, &mut flows.edges));
     }
 }
 
 #[expect(clippy::inline_always, reason = "compiled anew for each set of vector instructions")]
 #[inline(always)]
-fn sweep(edges: &[Edge], scale: usize, cells: &mut [Lanes], flows: &mut [Lanes]) -> [f32; LANES] {
+fn sweep(edges: &[Edge], scale: usize, cells: &mut [Lanes], flows: &mut [Lanes]) {
     for _ in 0..SWEEPS[scale] {
         for (edge, flow) in edges.iter().zip(&mut *flows) {
             let [a, b] = edge.ends.map(usize::from);
@@ -125,10 +133,16 @@ fn sweep(edges: &[Edge], scale: usize, cells: &mut [Lanes], flows: &mut [Lanes])
             (cells[a], cells[b]) = (from, to);
         }
     }
+}
+
+#[expect(clippy::inline_always, reason = "compiled anew for each set of vector instructions")]
+#[inline(always)]
+fn squares_beyond(cells: &[Lanes], threshold: i16) -> [f32; LANES] {
     let mut squares = [0.0; LANES];
     for cell in cells {
         for (square, &value) in squares.iter_mut().zip(&cell.0) {
-            *square += f32::from(value) * f32::from(value);
+            let excess = f32::from(value.wrapping_abs().wrapping_sub(threshold).max(0));
+            *square += excess * excess;
         }
     }
     squares

@@ -1,5 +1,8 @@
 //! The energy that the cuts gain on a gene, next to what they gain on permutations of it.
 
+#[cfg(test)]
+mod tests;
+
 use fearless_simd::Level;
 use qdiff_core::{Cancelled, Monitor, random::Generator};
 use rand::seq::SliceRandom as _;
@@ -8,21 +11,42 @@ use super::{
     flow::{Flows, LANES, Lanes, ONE, fixed_point},
     mesh::Mesh,
 };
-use crate::{TissueExpression, measured::Gene};
+use crate::{Depths, TissueExpression, measured::Gene};
 
 /// The most cells that trade places among themselves.
 const LARGEST_STRATUM: usize = 256;
 
-/// What the coarse smoothing must lead by, in standard deviations, to decide. Most patterns show
-/// best at the fine one, and this keeps them from paying for a second test.
-const COARSE_HANDICAP: f64 = 1.0;
+/// A kind of pattern, and the cuts that show it best.
+pub(super) struct View {
+    /// The index of the smoothing.
+    scale: usize,
+    /// Thresholds nearer to 0 are left out.
+    threshold: f32,
+    /// The least spread of the gain's cube root. Permutations may gain nothing at all.
+    least_spread: f64,
+    /// What this view must lead by, as the logarithm of a ratio of p-values. Most patterns show
+    /// best in the first, and this keeps them from paying in full for two more tests.
+    pub(super) handicap: f32,
+}
+
+pub(super) const VIEWS: [View; 3] = [
+    // Likeness between neighbours, as in thin layers.
+    View { scale: 0, threshold: 0.0, least_spread: 1e-6, handicap: 0.0 },
+    // Faint, broad regions.
+    View { scale: 1, threshold: 0.0, least_spread: 1e-6, handicap: 2.0 },
+    // Small, strong spots, which the noise of all other cells would drown.
+    View { scale: 1, threshold: 0.25, least_spread: 0.1, handicap: 0.3 },
+];
+
+/// The standardised gain in each view.
+pub(super) type Statistics = [f32; VIEWS.len()];
 
 /// How a gene's gains compare with those of its permutations.
+#[derive(Default)]
 pub(super) struct Evidence {
-    /// The greater of the standardised gains, after the handicap.
-    pub(super) statistic: f64,
-    /// The statistic of each permutation, standardised by the others.
-    pub(super) null: Vec<f32>,
+    pub(super) observed: Statistics,
+    /// Each permutation, standardised by the others.
+    pub(super) null: Vec<Statistics>,
 }
 
 /// One thread's room for cutting genes.
@@ -65,7 +89,7 @@ impl Gains {
         monitor: &Monitor,
     ) -> Result<Evidence, Cancelled> {
         self.stratify(data, gene, random);
-        let mut gains = [(); 2].map(|()| Vec::with_capacity(batches * LANES));
+        let mut gains = VIEWS.map(|_| Vec::with_capacity(batches * LANES));
         for batch in 0..batches {
             monitor.advance(0)?;
             self.shuffle(random);
@@ -74,19 +98,23 @@ impl Gains {
                 all.extend(new.map(f64::cbrt));
             }
         }
-        let [fine, coarse] = gains.map(|gains| studentize(&gains));
-        let statistic = |lane: usize| fine[lane].max(coarse[lane] - COARSE_HANDICAP);
-        let null = (1..fine.len()).map(|lane| statistic(lane) as f32).collect();
-        Ok(Evidence { statistic: statistic(0), null })
+        let views: [_; VIEWS.len()] =
+            std::array::from_fn(|view| studentize(&gains[view], VIEWS[view].least_spread));
+        let statistics = |lane: usize| views.each_ref().map(|view| view[lane] as f32);
+        Ok(Evidence {
+            observed: statistics(0),
+            null: (1..batches * LANES).map(statistics).collect(),
+        })
     }
 
     /// Deals the scores into strata of one sample and like depth.
     ///
     /// A residual's mean is free of depth but its shape is not, least of all where the gene is
-    /// often 0. So the more zeros, the narrower the strata.
+    /// often 0. So the more zeros, the narrower the strata. Without residuals they are narrowest.
     fn stratify(&mut self, data: &TissueExpression<'_>, gene: &Gene, random: &mut Generator) {
         let zeros = 1.0 - gene.detected as f64 / gene.scores.len() as f64;
-        let size = ((LANES as f64 / zeros) as usize).min(LARGEST_STRATUM);
+        let largest = if data.depths() == Depths::Unknown { LANES } else { LARGEST_STRATUM };
+        let size = ((LANES as f64 / zeros) as usize).min(largest);
         self.deck.clear();
         self.strata.clear();
         self.slots.resize(gene.scores.len(), 0);
@@ -120,9 +148,9 @@ impl Gains {
         }
     }
 
-    /// The gain of each lane at each smoothing. Lane 0 holds `observed`, if that is given.
-    fn cut(&mut self, mesh: &Mesh, observed: Option<&Gene>) -> [[f64; LANES]; 2] {
-        let mut gains = [[0.0; LANES]; 2];
+    /// The gain of each lane in each view. Lane 0 holds `observed`, if that is given.
+    fn cut(&mut self, mesh: &Mesh, observed: Option<&Gene>) -> [[f64; LANES]; VIEWS.len()] {
+        let mut gains = [[0.0; LANES]; VIEWS.len()];
         for tile in &mesh.tiles {
             let dealt = |place: usize| {
                 let cards = self.deck[*self.slots.get(place)? as usize..].first_chunk()?;
@@ -137,10 +165,14 @@ impl Gains {
                     cell.0[0] = fixed_point(score);
                 }
             }
-            for (scale, (gains, field)) in gains.iter_mut().zip(&mut self.fields).enumerate() {
-                let squares = tile.level(scale, &mut self.flows, self.level);
-                for (gain, square) in gains.iter_mut().zip(squares) {
-                    *gain += f64::from(square / (2.0 * ONE * ONE));
+            for (scale, field) in self.fields.iter_mut().enumerate() {
+                tile.level(scale, &mut self.flows, self.level);
+                for (view, gains) in VIEWS.iter().zip(&mut gains).filter(|it| it.0.scale == scale) {
+                    for (gain, more) in
+                        gains.iter_mut().zip(self.flows.gains(view.threshold, self.level))
+                    {
+                        *gain += more;
+                    }
                 }
                 if observed.is_some() {
                     field.truncate(tile.places.start);
@@ -154,76 +186,15 @@ impl Gains {
 
 /// Standardises the first value by all the others, and each of those by the rest of them. A
 /// permutation that helped set its own mean and spread would look tamer than the gene can.
-fn studentize(values: &[f64]) -> Vec<f64> {
+fn studentize(values: &[f64], least: f64) -> Vec<f64> {
     let null = &values[1..];
     let count = null.len() as f64;
     let mean = null.iter().sum::<f64>() / count;
     let squares: f64 = null.iter().map(|value| (value - mean).powi(2)).sum();
-    // Permutations that all tie leave no spread but the rounding.
-    let least = (1e-6 * mean).max(1e-9);
     let spread = |squares: f64, count: f64| (squares.max(0.0) / (count - 1.0)).sqrt().max(least);
     let left_out = null.iter().map(|value| {
         let lead = (value - mean) * count / (count - 1.0);
         lead / spread(squares - lead * (value - mean), count - 1.0)
     });
     std::iter::once((values[0] - mean) / spread(squares, count)).chain(left_out).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use qdiff_graph::MaxFlow;
-    use rand::RngExt as _;
-
-    use super::*;
-    use crate::scgco::flow::{SMOOTHINGS, Tile};
-
-    /// The gain of the exact minimum cut at each threshold, added up.
-    fn exact_gain(edges: &[(u32, u32)], scores: &[f32], smoothing: f32) -> f64 {
-        const STEP: f32 = 0.004;
-        let mut solver = MaxFlow::new(scores.len(), edges).unwrap();
-        let gain = |step: i16| {
-            let lead = |cell: usize| scores[cell] - STEP * (f32::from(step) + 0.5);
-            let terminals = |cell| (lead(cell).max(0.0), (-lead(cell)).max(0.0));
-            let flow = solver.solve(terminals, |_| (smoothing, smoothing)).unwrap().flow;
-            let flat =
-                (0..scores.len()).map(terminals).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-            f64::from(STEP) * (f64::from(flat.0.min(flat.1)) - flow)
-        };
-        (-1000..1000).map(gain).sum()
-    }
-
-    #[test]
-    fn the_gain_is_that_of_the_exact_cuts() {
-        // A triangulated torus, on which all weights are 1, with a raised band.
-        let edges: Vec<_> =
-            (0..400).flat_map(|a| [1, 20, 21].map(|it| (a, (a + it) % 400))).collect();
-        let weighted = edges.iter().map(|&(a, b)| (a, b, 1.0));
-        let graph = qdiff_core::AffinityGraph::from_edges(400, weighted).unwrap();
-        let mesh = Mesh { tiles: vec![Tile::new(&graph, 0..400, |_, _| true)], graph };
-        let random = &mut qdiff_core::random::generator(0, 0);
-        let mut gene = Gene::default();
-        gene.scores.extend(
-            (0..400).map(|cell| random.random_range(-1.4..1.4) + f32::from(cell < 140) * 1.5),
-        );
-        let mean = gene.scores.iter().sum::<f32>() / 400.0;
-        gene.scores = gene.scores.iter().map(|score| score - mean).collect();
-
-        let gains = Gains::default().cut(&mesh, Some(&gene));
-        for (gains, smoothing) in gains.iter().zip(SMOOTHINGS) {
-            let exact = exact_gain(&edges, &gene.scores, smoothing as f32);
-            println!("{} against {exact}", gains[0]);
-            assert!((0.995..1.1).contains(&(gains[0] / exact)), "{} against {exact}", gains[0]);
-        }
-    }
-
-    #[test]
-    fn each_value_is_standardised_without_itself() {
-        let values = [9.0, 1.0, 4.0, 2.0, 7.0, 3.0];
-        for (index, found) in studentize(&values).into_iter().enumerate() {
-            let others: ndarray::Array1<f64> =
-                (1..6).filter(|&it| it != index).map(|it| values[it]).collect();
-            let expected = (values[index] - others.mean().unwrap()) / others.std(1.0);
-            approx::assert_relative_eq!(found, expected, epsilon = 1e-12);
-        }
-    }
 }

@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::gain::{Statistics, VIEWS};
+
 /// The number of pools. Each spans a factor of two in the cells detected.
 pub(super) const POOLS: usize = 6;
 
@@ -18,32 +20,64 @@ pub(super) fn pool_of(detected: u32, n_cells: usize) -> usize {
     (octave as usize).min(POOLS - 1)
 }
 
+/// An exponential fitted to the highest values.
+#[derive(Clone, Copy)]
+struct Tail {
+    start: f32,
+    mean_excess: f32,
+}
+
+impl Tail {
+    /// Fits the top `count` of `values`, of which there are more.
+    fn new(values: &mut [f32], count: usize, least_excess: f32) -> Self {
+        let (top, &mut start, _) = values.select_nth_unstable_by(count, |a, b| b.total_cmp(a));
+        // Sorted, so that the sum does not depend on the order of the genes.
+        top.sort_unstable_by(f32::total_cmp);
+        let excess: f64 = top.iter().map(|&value| f64::from(value - start)).sum();
+        Self { start, mean_excess: ((excess / count as f64) as f32).max(least_excess) }
+    }
+
+    /// The logarithm of how much rarer `value` is than the start of the tail.
+    fn rarity(self, value: f32) -> f32 {
+        (value - self.start) / self.mean_excess
+    }
+}
+
 pub(super) struct Null {
+    /// Puts the views, whose tails differ, on one scale.
+    views: [Tail; VIEWS.len()],
+    /// The best view of each permutation.
     descending: Vec<f32>,
-    /// The number of values in the tail, and their mean excess over the next.
-    tail: usize,
-    excess: f64,
+    tail: Tail,
+    in_tail: usize,
 }
 
 impl Null {
-    pub(super) fn new(mut values: Vec<f32>) -> Self {
-        values.par_sort_unstable_by(|a, b| b.total_cmp(a));
-        let tail = (values.len() / 50).min(LONGEST_TAIL);
-        let excess: f64 = values[..tail].iter().map(|&it| f64::from(it - values[tail])).sum();
-        // No tail is taken to be lighter than a normal one, whatever ties the pool has.
-        Self { descending: values, tail, excess: (excess / tail as f64).max(0.2) }
+    /// `None` for an empty pool.
+    pub(super) fn new(pool: Vec<Statistics>) -> Option<Self> {
+        pool.first()?;
+        let top = pool.len() / 50;
+        // No tail is taken to be much lighter than a normal one, whatever ties the pool has.
+        let views = std::array::from_fn(|view| {
+            Tail::new(&mut pool.iter().map(|it| it[view]).collect::<Vec<_>>(), top, 0.3)
+        });
+        let mut descending: Vec<f32> = pool.iter().map(|&it| best_view(&views, it)).collect();
+        let in_tail = top.min(LONGEST_TAIL);
+        let tail = Tail::new(&mut descending, in_tail, 0.6);
+        descending.par_sort_unstable_by(|a, b| b.total_cmp(a));
+        Some(Self { views, descending, tail, in_tail })
     }
 
-    /// The share of the pool at or above `statistic`, continued by an exponential tail.
-    pub(super) fn log_p(&self, statistic: f64) -> f64 {
-        let above = self.descending.partition_point(|&value| value >= statistic as f32);
-        let ln_share =
-            |count: usize| ((count + 1) as f64 / (self.descending.len() + 1) as f64).ln();
-        match self.descending.get(self.tail) {
-            Some(&start) if above <= self.tail => {
-                ln_share(self.tail) - (statistic - f64::from(start)) / self.excess
-            }
-            _ => ln_share(above),
-        }
+    /// The logarithm of the share of the pool that does as well, continued by the fitted tail.
+    pub(super) fn log_p(&self, observed: Statistics) -> f64 {
+        let best = best_view(&self.views, observed);
+        let above = self.descending.partition_point(|&value| value >= best).max(self.in_tail);
+        let share = (above + 1) as f64 / (self.descending.len() + 1) as f64;
+        share.ln() - f64::from(self.tail.rarity(best).max(0.0))
     }
+}
+
+fn best_view(tails: &[Tail; VIEWS.len()], statistics: Statistics) -> f32 {
+    let lead = |view: usize| tails[view].rarity(statistics[view]) - VIEWS[view].handicap;
+    (0..VIEWS.len()).map(lead).fold(f32::MIN, f32::max)
 }

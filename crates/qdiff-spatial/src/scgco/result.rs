@@ -37,11 +37,12 @@ pub struct GeneResult {
     /// Whether the gene was tested.
     pub status: Status,
     /// The natural logarithm of the calibrated p-value. Rank genes by this. Far below the share of
-    /// one permutation in the pool it is extrapolated, and errs on the high side.
+    /// one permutation in the pool it is extrapolated, and serves only to rank.
     pub log_p: f64,
     /// The Benjamini-Hochberg false discovery rate, among the genes tested.
     pub fdr: f64,
-    /// The energy that the cuts gain, in standard deviations above that on permutations.
+    /// The energy that the cuts gain, in standard deviations above that on permutations: the
+    /// highest of the test's three views.
     pub statistic: f64,
     /// The share of the variance of the gene's scores that lies between its labels, from 0 to 1.
     pub effect: f64,

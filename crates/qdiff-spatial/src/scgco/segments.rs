@@ -3,7 +3,7 @@
 use std::f64::consts::LN_10;
 
 use qdiff_core::Monitor;
-use qdiff_graph::{AlphaExpansion, Labelling, Partition};
+use qdiff_graph::{AlphaExpansion, Partition};
 use statrs::function::factorial::ln_factorial;
 
 use super::{
@@ -21,16 +21,17 @@ pub(super) const LADDER: [f64; 3] = [0.8, 0.4, 0.2];
 /// A third cycle over the labels changes next to nothing.
 const CYCLES: usize = 2;
 
-/// What it costs to describe a link between two labels, in nats. It is a little above the coupling
-/// at which a triangular lattice orders, so that noise is not worth describing.
-const BORDER_COST: f64 = 0.6;
+/// What it costs to describe a link between two labels, in nats. It is the coupling at which a
+/// triangular lattice orders.
+const BORDER_COST: f64 = 0.55;
 
 /// The share of the variance that counts as noise however well labels fit, since they can copy it.
 const LEAST_NOISE: f64 = 0.35;
 
 /// The labels at one smoothing.
 struct Attempt {
-    labelling: Labelling,
+    labels: Vec<u32>,
+    pieces: Partition,
     smoothing: f64,
     effect: f64,
     /// The length of the gene's description by these labels, or infinity if they show nothing.
@@ -84,8 +85,7 @@ impl<'a> Segmenter<'a> {
             }
             best = next;
         }
-        let Attempt { labelling, smoothing, effect, .. } = best;
-        let (pieces, labels) = (labelling.segments(&self.mesh.graph)?, labelling.labels);
+        let Attempt { labels, pieces, smoothing, effect, .. } = best;
         let segments = describe(&pieces, &labels, &classes, &gene.logs);
         Ok(Segmented { n_classes, segments, smoothing, effect, classes, labels, pieces })
     }
@@ -99,13 +99,17 @@ impl<'a> Segmenter<'a> {
             |a, b| smoothing as f32 * step(a, b),
         )?;
         let effect = compact(&mut labelling.labels, &gene.scores);
-        let labels = &labelling.labels;
+        let (pieces, labels) = (labelling.segments(&self.mesh.graph)?, labelling.labels);
         let is_border = |&(a, b, _): &(u32, u32, f32)| labels[a as usize] != labels[b as usize];
         let border =
             if effect > 0.0 { self.mesh.graph.edges().filter(is_border).count() } else { 0 };
-        let misfit = 0.5 * labels.len() as f64 * (1.0 - effect).max(LEAST_NOISE).ln();
-        let cost = if border > 0 { misfit + BORDER_COST * border as f64 } else { f64::INFINITY };
-        Ok(Attempt { labelling, smoothing, effect, cost })
+        // The noise that is left, where each segment lies, and how its border runs.
+        let n_cells = labels.len() as f64;
+        let length = 0.5 * n_cells * (1.0 - effect).max(LEAST_NOISE).ln()
+            + n_cells.ln() * pieces.n_clusters() as f64
+            + BORDER_COST * border as f64;
+        let cost = if border > 0 { length } else { f64::INFINITY };
+        Ok(Attempt { labels, pieces, smoothing, effect, cost })
     }
 }
 

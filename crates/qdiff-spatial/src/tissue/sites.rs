@@ -1,5 +1,7 @@
 //! The distinct positions of one sample, and the links between them.
 
+use qdiff_core::random::generator;
+use rand::seq::SliceRandom as _;
 use spade::{DelaunayTriangulation, Point2, Triangulation as _};
 
 use super::{Point, kd, squared_distance};
@@ -28,7 +30,10 @@ impl Sites {
         entries.sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         let cells = entries.iter().map(|entry| entry.1).collect();
         let mut sites = Self { points: Vec::new(), cells, offsets: vec![0] };
+        let random = &mut generator(0, 0);
         for site in entries.chunk_by(|a, b| a.0 == b.0) {
+            // Files are often sorted by cell type. Linking first to first would pair like cells.
+            sites.cells[sites.offsets[sites.points.len()]..][..site.len()].shuffle(random);
             sites.offsets.push(sites.offsets[sites.len()] + site.len());
             sites.points.push(site[0].0);
         }
@@ -39,7 +44,7 @@ impl Sites {
         self.points.len()
     }
 
-    /// The cells at a site, ascending.
+    /// The cells at a site, in an order that has nothing to do with their numbers.
     pub(crate) fn cells(&self, site: u32) -> &[u32] {
         &self.cells[self.offsets[site as usize]..self.offsets[site as usize + 1]]
     }

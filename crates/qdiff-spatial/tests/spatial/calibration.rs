@@ -30,17 +30,21 @@ fn a_gradient_in_depth_is_no_pattern() {
 }
 
 #[test]
-fn nor_is_it_in_logarithms_that_hide_the_counts() {
+fn nor_is_it_in_z_scores_that_hide_the_counts() {
     let of_seed = |seed| {
         let data = sloping(500.0, seed);
         let tissue = tissue(&data.coordinates);
         let logs = Expression::from_counts(data.counts, Normalization::default()).unwrap();
-        let base_two = logs.matrix().to_dense().unwrap() / 2f32.ln();
-        let logs = Expression::from_log(qdiff_core::Matrix::from_dense(base_two.view()).unwrap());
+        let mut scaled = logs.matrix().to_dense().unwrap();
+        for mut gene in scaled.columns_mut() {
+            let (mean, deviation) = (gene.mean().unwrap(), gene.std(0.0).max(1e-6));
+            gene.mapv_inplace(|value| (value - mean) / deviation);
+        }
+        let logs = Expression::from_log(qdiff_core::Matrix::from_dense(scaled.view()).unwrap());
         let found = ScGco::default().fit(&TissueExpression::from_log(&tissue, &logs).unwrap());
         found.inspect(|it| assert_eq!(it.depths, qdiff_spatial::Depths::Unknown)).unwrap()
     };
-    Nulls::pool(2000, of_seed).assert_calibrated("logarithms to base 2");
+    Nulls::pool(2000, of_seed).assert_calibrated("z-scores");
 }
 
 #[test]
@@ -50,4 +54,14 @@ fn a_difference_between_samples_is_no_pattern() {
     let mean = |cell: usize, gene: usize| [0.3, 3.0][(cell + gene) % 2];
     let of_seed = |seed| fit(&tissue, &poisson((600, 500), seed, mean));
     Nulls::pool(1500, of_seed).assert_calibrated("two samples");
+}
+
+#[test]
+fn the_order_of_cells_that_share_positions_is_no_pattern() {
+    // Each position holds a cell of each of two types, and the cells are sorted by type.
+    let places = scatter(300, 2, 0);
+    let tissue = tissue(&ndarray::concatenate![ndarray::Axis(0), places, places]);
+    let mean = |cell: usize, gene: usize| [2.0, 3.0][(cell / 300 + gene) % 2];
+    let found = fit(&tissue, &poisson((600, 200), 0, mean));
+    assert_eq!(found.significant(0.05), [0usize; 0]);
 }

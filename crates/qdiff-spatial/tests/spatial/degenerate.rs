@@ -134,3 +134,12 @@ fn every_long_job_can_be_cancelled() {
         assert!(matches!(error, Some(Error::Cancelled(_))));
     }
 }
+
+#[test]
+fn genes_without_groups_still_spread_over_the_map() {
+    let (tissue, counts) = (tissue(&grid(15)), step(225, 120));
+    let data = TissueExpression::from_counts(&tissue, &counts).unwrap();
+    let found = ScGco::default().fit(&data).unwrap();
+    let map = PatternSearch::default().fdr(1.0).fit(&data, &found).unwrap().map;
+    assert!(map.columns().into_iter().all(|axis| axis.std(0.0) > 0.5));
+}

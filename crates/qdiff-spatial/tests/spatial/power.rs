@@ -24,7 +24,7 @@ fn moran_detects(graph: &AffinityGraph, mut residuals: Vec<f32>, seed: u64) -> b
 #[test]
 fn hot_spots_are_found_half_as_often_again_as_by_morans_i() {
     const GENES: usize = 150;
-    for (count, fold) in [(1, 1.85), (3, 1.9)] {
+    for (count, fold) in [(1, 1.75), (3, 2.05)] {
         let layout = Layout::HotSpots { count, share: 0.01 };
         let plan = TissueSimulator::new(5000, 1).layout(layout).simulate().unwrap();
         let tissue = tissue(&plan.coordinates);

@@ -99,8 +99,13 @@ fn log_normalised_counts_give_what_the_counts_give() {
     let data = TissueSimulator::new(300, 100).simulate().unwrap();
     let tissue = tissue(&data.coordinates);
     let logs = Expression::from_counts(data.counts.clone(), Normalization::default()).unwrap();
-    let found = ScGco::default().fit(&TissueExpression::from_log(&tissue, &logs).unwrap()).unwrap();
-    assert_eq!(found.genes, fit(&tissue, &data.counts).genes);
+    let expected = fit(&tissue, &data.counts).genes;
+    for base in [std::f32::consts::E, 2.0, 10.0] {
+        let values = logs.matrix().to_dense().unwrap() / base.ln();
+        let logs = Expression::from_log(Matrix::from_dense(values.view()).unwrap());
+        let found = ScGco::default().fit(&TissueExpression::from_log(&tissue, &logs).unwrap());
+        assert_eq!(found.unwrap().genes, expected);
+    }
 }
 
 #[test]

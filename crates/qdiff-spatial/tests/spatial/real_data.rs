@@ -64,7 +64,7 @@ fn imaged_cells_are_calibrated() {
     ] {
         assert_calibrated(name, 1500);
     }
-    assert_calibrated("osmfish_cortex", 700);
+    assert_calibrated("osmfish_cortex", 2000);
 }
 
 #[test]

@@ -53,7 +53,8 @@ impl Nulls {
             cells.shuffle(&mut generator(seed, 2));
             let tissue = tissue(&coordinates.select(Axis(0), &cells));
             let data = TissueExpression::from_counts(&tissue, counts).unwrap();
-            ScGco::default().seed(seed).fit(&data).unwrap()
+            // The p-values do not depend on the smoothing, and none is quickest.
+            ScGco::default().smoothing(0.0).seed(seed).fit(&data).unwrap()
         })
     }
 
