@@ -76,7 +76,7 @@ fn strong_genes_still_rank() {
     let mean = |cell: usize, gene: usize| 3.0 * if cell < 1250 { folds[gene] } else { 1.0 };
     let (tissue, counts) = (tissue(&coordinates), poisson((2500, 5), 0, mean));
     let data = TissueExpression::from_counts(&tissue, &counts).unwrap();
-    let found = ScGco::default().fit(&data.with_depths(&[1.0; 2500]).unwrap()).unwrap();
+    let found = ScGco::default().fit(&data.with_depths(&vec![1.0; 2500]).unwrap()).unwrap();
     assert_eq!(found.significant(0.001), [4, 3, 2, 1]);
     assert!(found.genes.is_sorted_by(|a, b| a.log_p > b.log_p && a.effect < b.effect));
 }

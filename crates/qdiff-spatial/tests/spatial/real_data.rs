@@ -64,13 +64,13 @@ fn imaged_cells_are_calibrated() {
     ] {
         assert_calibrated(name, 1500);
     }
-    assert_calibrated("osmfish_cortex", 2000);
+    assert_calibrated("osmfish_cortex", 1000);
 }
 
 #[test]
 #[ignore = "needs QDIFF_DATA"]
 fn a_volume_is_calibrated() {
-    assert_calibrated("starmap_3d_cortex", 200);
+    assert_calibrated("starmap_3d_cortex", 700);
 }
 
 // The counts to beat are those of `benches/peers/moran.py`.
