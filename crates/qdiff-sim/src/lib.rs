@@ -1,8 +1,9 @@
 //! Seeded simulators of single-cell counts with a known truth.
 //!
 //! [`CellSimulator`] makes realistic sparse counts of any shape. [`PhenotypeSimulator`] makes the
-//! experiment of the q-diffusion paper's Fig. 9, and [`TreeSimulator`] cells on a branching tree. One
-//! seed gives one data set at any thread count.
+//! experiment of the q-diffusion paper's Fig. 9, and [`TreeSimulator`] cells on a branching tree.
+//! [`TissueSimulator`] makes a section of tissue with
+//! spatially variable genes. One seed gives one data set at any thread count.
 //!
 //! ```
 //! use qdiff_sim::CellSimulator;
@@ -18,11 +19,13 @@ mod phenotypes;
 mod profile;
 mod sequencer;
 mod tree;
+mod tissue;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
 pub use tree::TreeSimulator;
+pub use tissue::{Layout, SimulatedTissue, TissueSimulator};
 
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]

@@ -2,7 +2,9 @@
 
 mod clustering;
 mod degenerate;
+mod expansion;
 mod generate;
 mod igraph;
+mod max_flow;
 mod naive;
 mod properties;
