@@ -3,6 +3,7 @@
 mod element;
 mod frame;
 mod matrix;
+mod spatial;
 mod uns;
 mod upgrade;
 pub(crate) mod write;
@@ -15,7 +16,7 @@ use self::frame::Frame;
 use crate::{
     Column, Error, Metadata, Note, ReadSettings, Result, Value,
     error::require,
-    hdf5::{File, Records},
+    hdf5::{File, Number, Records},
     read::Contents,
 };
 
@@ -139,7 +140,7 @@ impl H5ad {
         }
     }
 
-    pub(crate) fn embedding(&self, key: &str) -> Result<Array2<f32>> {
+    pub(crate) fn embedding<T: Number>(&self, key: &str) -> Result<Array2<T>> {
         let name = format!("obsm/{key}");
         let misfit = || {
             let problem = format!("is not an array of numbers with {} rows", self.n_cells);
@@ -148,8 +149,8 @@ impl H5ad {
         let (shape, values) = if let Some(records) = records(&self.file, "obsm")? {
             let field = records.field(&self.file, key)?;
             let values = match field.values(&self.file)? {
-                Column::Float(values) => values.into_iter().map(|value| value as f32).collect(),
-                Column::Integer(values) => values.into_iter().map(|value| value as f32).collect(),
+                Column::Float(values) => values.into_iter().map(T::from_float).collect(),
+                Column::Integer(values) => values.into_iter().map(T::from_integer).collect(),
                 _ => return Err(misfit()),
             };
             (field.shape, values)

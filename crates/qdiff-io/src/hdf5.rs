@@ -14,7 +14,7 @@ use std::{
 use rust_hdf5::{H5Attribute, H5File, H5Group, Hdf5Error};
 
 pub(crate) use self::{
-    array::{Array, Element},
+    array::{Array, Element, Number},
     records::Records,
     write::Storable,
 };

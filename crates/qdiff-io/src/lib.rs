@@ -24,6 +24,7 @@ mod allocate;
 mod annotations;
 mod column;
 mod compressed;
+mod coordinates;
 mod dataset;
 mod error;
 mod format;
@@ -52,5 +53,7 @@ pub use output::{Base, Output};
 pub use read::read;
 pub use scale::Scale;
 pub use settings::{Orientation, ReadSettings};
-pub use table::{Field, GeneSet, TableWriter, read_gene_sets, write_matrix_table};
+pub use table::{
+    Field, GeneSet, TableWriter, read_coordinates, read_gene_sets, write_matrix_table,
+};
 pub use value::Value;

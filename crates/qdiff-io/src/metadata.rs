@@ -19,13 +19,22 @@ pub struct Metadata {
     pub gene_ids: Option<Vec<String>>,
     /// What a summary should tell the user about the input.
     pub notes: Vec<Note>,
+    /// Space Ranger's, read at once so that a bad table stops a run before the work.
+    pub(crate) positions: Option<Array2<f64>>,
     pub(crate) source: Option<Source>,
 }
 
 impl Metadata {
     /// Names for a matrix that comes from no file.
     pub fn new(cell_names: Vec<String>, gene_names: Vec<String>) -> Self {
-        Self { cell_names, gene_names, gene_ids: None, notes: Vec::new(), source: None }
+        Self {
+            cell_names,
+            gene_names,
+            gene_ids: None,
+            notes: Vec::new(),
+            positions: None,
+            source: None,
+        }
     }
 
     /// The names of the columns of `obs`.
@@ -71,7 +80,7 @@ impl Metadata {
         self.h5ad()?.map_or(Ok(None), |h5ad| h5ad.uns(path))
     }
 
-    fn h5ad(&self) -> Result<Option<H5ad>> {
+    pub(crate) fn h5ad(&self) -> Result<Option<H5ad>> {
         self.source.as_ref().map_or(Ok(None), Source::reopen_h5ad)
     }
 

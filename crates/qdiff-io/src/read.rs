@@ -8,7 +8,8 @@ use crate::{
     format::{self, Format},
     h5ad, scale,
     source::Source,
-    table, tenx,
+    table,
+    tenx::{self, space_ranger},
 };
 
 /// The stage that every reader reports to its monitor.
@@ -20,6 +21,7 @@ pub(crate) const STAGE: &str = "reading";
 /// |---|---|---|
 /// | h5ad, from anndata 0.5 on | `X`, a layer or `raw`; CSR, CSC or dense | `anndata.read_h5ad` |
 /// | 10x `.h5`, folder or `matrix.mtx` | the gene expression features | `scanpy.read_10x_h5`, `read_10x_mtx` |
+/// | Space Ranger folder | the filtered matrix, and the [spots' positions](Metadata::coordinates) | `scanpy.read_visium` |
 /// | CSV or TSV, gzip or not | either way round, as its names show | `pandas.read_csv` |
 ///
 /// Whole numbers are taken for [counts](crate::Scale::Counts). Other values are taken for
@@ -49,6 +51,8 @@ pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> 
 }
 
 fn read_path(path: &Path, settings: &ReadSettings) -> Result<Dataset> {
+    let filtered = space_ranger::matrix_in(path);
+    let path = filtered.as_deref().unwrap_or(path);
     let format = format::detect(path)?;
     if let (Format::TenxText | Format::Table, Some(layer)) = (&format, &settings.layer) {
         require("layer", layer, &[])?;
@@ -62,6 +66,11 @@ fn read_path(path: &Path, settings: &ReadSettings) -> Result<Dataset> {
     let scale = scale::decide(path, &contents, settings.scale)?;
     let Contents { matrix, mut metadata, .. } = contents;
     metadata.notes.extend(metadata.duplicate_names());
+    if let (Format::TenxH5(_) | Format::TenxText, Some(table)) =
+        (&format, space_ranger::positions_of(path))
+    {
+        metadata.positions = Some(table::read_coordinates(table, &metadata.cell_names)?);
+    }
     let is_h5ad = matches!(format, Format::H5ad(_));
     metadata.source = Some(Source::new(path, settings, is_h5ad, &metadata.cell_names)?);
     Ok(Dataset { matrix, scale, metadata })

@@ -5,6 +5,7 @@ mod gmt;
 mod layout;
 mod numbers;
 mod orientation;
+mod positions;
 mod records;
 mod write;
 
@@ -13,6 +14,7 @@ use std::path::Path;
 use qdiff_core::Matrix;
 
 pub use self::gmt::{GeneSet, read_gene_sets};
+pub use self::positions::read_coordinates;
 pub use self::write::{Field, TableWriter, write_matrix_table};
 use self::{layout::Layout, numbers::Numbers, records::Records};
 use crate::{

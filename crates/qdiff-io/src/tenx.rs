@@ -3,6 +3,7 @@
 pub(crate) mod folder;
 pub(crate) mod h5;
 mod mtx;
+pub(crate) mod space_ranger;
 
 use std::{collections::BTreeMap, path::Path};
 

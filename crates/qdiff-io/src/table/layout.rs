@@ -10,7 +10,7 @@ use super::{
 use crate::{Error, Result, text};
 
 /// Where two fit equally well, the earlier wins.
-const DELIMITERS: [u8; 5] = *b"\t;,| ";
+pub(super) const DELIMITERS: [u8; 5] = *b"\t;,| ";
 /// The sample ends when it has this many lines and this many bytes.
 const SAMPLE: (usize, usize) = (20, 1 << 16);
 /// The fields of a record that are enough to judge a delimiter by.

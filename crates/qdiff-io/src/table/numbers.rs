@@ -1,6 +1,6 @@
 //! Numbers with a decimal point or a decimal comma, never mistaken for grouped thousands.
 
-use std::path::Path;
+use std::{path::Path, str::FromStr};
 
 use crate::{
     Error, Result,
@@ -11,7 +11,7 @@ pub(super) fn is_number(field: &[u8]) -> bool {
     parse_number(field).or_else(|| parse_with_comma(field)).is_some()
 }
 
-fn parse_with_comma(field: &[u8]) -> Option<f32> {
+fn parse_with_comma<T: FromStr>(field: &[u8]) -> Option<T> {
     str::from_utf8(field).ok()?.replacen(',', ".", 1).parse().ok()
 }
 
@@ -42,6 +42,11 @@ impl Numbers {
             Some(whole) => Some(whole as f32),
             None => self.parse_fraction(field, line),
         }
+    }
+
+    /// As [`parse`](Self::parse), in double precision.
+    pub(super) fn parse_wide(&mut self, field: &[u8], line: u64) -> Option<f64> {
+        self.parse(field, line).and_then(|_| parse_with_comma(field))
     }
 
     fn parse_fraction(&mut self, field: &[u8], line: u64) -> Option<f32> {

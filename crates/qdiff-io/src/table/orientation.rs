@@ -1,7 +1,7 @@
 //! Telling from a table's names whether its rows are cells or genes.
 
 use super::layout::Layout;
-use crate::Orientation;
+use crate::{Orientation, coordinates::parse_spot};
 
 const CELL_WORDS: [&str; 5] = ["cell", "barcode", "spot", "sample", "patient"];
 const GENE_WORDS: [&str; 5] = ["gene", "symbol", "feature", "ensembl", "entrez"];
@@ -44,7 +44,7 @@ fn words(field: &str) -> Option<Vec<&'static str>> {
 }
 
 fn are_cells(names: &[String]) -> bool {
-    most(names, |name| has_barcode(name) || is_spot(name) || is_numbered(name, "cell"))
+    most(names, |name| has_barcode(name) || parse_spot(name).is_some() || is_numbered(name, "cell"))
 }
 
 fn are_genes(names: &[String]) -> bool {
@@ -60,11 +60,6 @@ fn most(names: &[String], test: impl Fn(&str) -> bool) -> bool {
 /// As `pbmc_AAACCTGAGAAACCAT-1`.
 fn has_barcode(name: &str) -> bool {
     name.split(|letter| !matches!(letter, 'A' | 'C' | 'G' | 'T')).any(|run| run.len() >= 8)
-}
-
-/// As `16.92x9.015`.
-fn is_spot(name: &str) -> bool {
-    name.split_once('x').is_some_and(|(x, y)| x.parse::<f64>().is_ok() && y.parse::<f64>().is_ok())
 }
 
 /// As `ENSG00000141510` or `ENSMUSG00000059552.13`.

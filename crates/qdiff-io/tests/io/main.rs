@@ -1,5 +1,6 @@
 //! Tests through the public API. The files in `tests/data` come from `make_data.py`.
 
+mod coordinates;
 mod damage;
 mod formats;
 mod gene_sets;

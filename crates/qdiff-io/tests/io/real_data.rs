@@ -6,7 +6,7 @@ use qdiff_io::{Annotations, Base, Column, Output};
 
 use crate::support::*;
 
-fn sample(name: &str) -> PathBuf {
+pub(crate) fn sample(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("QDIFF_DATA").expect("QDIFF_DATA is not set")).join(name)
 }
 
