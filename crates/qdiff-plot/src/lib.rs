@@ -1,0 +1,34 @@
+//! Figures of cells and tissue from plain arrays, as SVG or PNG.
+//!
+//! [`Scatter`] draws an embedding or positions, coloured by category or value. [`TissueMap`] draws
+//! genes on the polygons of a tissue. Either gives a [`Figure`], to encode in a [`Format`]. The
+//! font is built in, so no system library or font is needed.
+//!
+//! ```
+//! use qdiff_plot::{Coloring, Format, Scatter};
+//!
+//! let points = ndarray::array![[0.0, 0.0], [1.0, 2.0], [2.0, 1.0]];
+//! let figure = Scatter::default().title("CD3E").draw(points.view(), Coloring::Values(&[0.0, 3.0, 1.0]))?;
+//! assert!(figure.encode(Format::of("cd3e.png")?)?.starts_with(b"\x89PNG"));
+//! # Ok::<(), qdiff_plot::Error>(())
+//! ```
+
+mod color_scale;
+mod error;
+mod figure;
+mod font;
+mod format;
+mod legend;
+mod palette;
+mod raster;
+mod scatter;
+mod shape;
+mod svg;
+mod tissue_map;
+mod viewport;
+
+pub use error::{Error, Result};
+pub use figure::Figure;
+pub use format::Format;
+pub use scatter::{Coloring, Scatter};
+pub use tissue_map::{Panel, TissueMap};
