@@ -9,6 +9,7 @@ mod measure;
 mod phenotypes;
 mod programs;
 mod quality;
+mod spatial;
 mod table;
 mod whole;
 
@@ -54,6 +55,8 @@ enum Benchmark {
     Embed,
     /// Marker tests, against illico and scanpy
     Markers,
+    /// Spatial genes against Moran's I, and max-flow against its peer
+    Spatial,
 }
 
 fn main() -> Result<()> {
@@ -66,6 +69,7 @@ fn main() -> Result<()> {
         Some(Benchmark::Programs) => programs::run(),
         Some(Benchmark::Embed) => embed::run(),
         Some(Benchmark::Markers) => markers::run(),
+        Some(Benchmark::Spatial) => spatial::run(),
         Some(Benchmark::Phenotypes) => phenotypes::run(),
     }
 }

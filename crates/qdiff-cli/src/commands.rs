@@ -9,6 +9,7 @@ mod markers;
 mod programs;
 mod project;
 mod simulate;
+mod spatial_genes;
 mod transfer;
 
 use clap::Subcommand;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Embed(embed::Arguments),
     Enrich(enrich::Arguments),
     Project(project::Arguments),
+    SpatialGenes(spatial_genes::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -40,6 +42,7 @@ impl Command {
             Self::Embed(arguments) => arguments.run(context),
             Self::Enrich(arguments) => arguments.run(context),
             Self::Project(arguments) => arguments.run(context),
+            Self::SpatialGenes(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

@@ -1,17 +1,18 @@
-use ndarray::Axis;
+use ndarray::{Axis, s};
 use qdiff_core::{Method, Monitor, random::DEFAULT_SEED};
 use qdiff_factor::{
     embedding::{Branches, Branching, Embedding, Phate, local_dimension},
     projection::{Kind, LinearFit, LinearMap},
 };
 use qdiff_io::{Annotations, Column, Metadata};
+use qdiff_plot::{Coloring, Figure, Scatter};
 
 use crate::{
     Frame, GraphOutcome, Input, Outcome, Result, Table,
     genes::genes_of,
     model::{record_of, score_names},
     record::{PREFIX, Record, key_or, path_of},
-    words::{count, first_few},
+    words::{count, first_few, numbers},
 };
 
 /// The neighbours from which a cell's local dimension is estimated.
@@ -166,6 +167,32 @@ impl EmbedStep {
     }
 }
 
+impl EmbedOutcome {
+    /// Draws the first two coordinates, coloured by a column of `obs`, or else by the branches.
+    ///
+    /// # Errors
+    /// If there is no such column, or only one coordinate.
+    pub fn draw(&self, input: &Metadata, column: Option<&str>) -> Result<Figure> {
+        let coordinates = &self.embedding.coordinates;
+        let points = coordinates.slice(s![.., ..coordinates.ncols().min(2)]);
+        let title = column.or(self.branches.as_ref().map(|_| "branch"));
+        let scatter = Scatter::default()
+            .title(title.map_or("qPHATE".into(), |it| format!("qPHATE, by {it}")));
+        let (codes, names) = match (column.map(|it| input.column(it)).transpose()?, &self.branches)
+        {
+            (Some(Column::Float(values)), _) => {
+                return Ok(scatter.draw(points, Coloring::Values(&values))?);
+            }
+            (Some(column), _) => column.to_categorical(),
+            (None, Some((branches, _))) => {
+                (branches.labels.clone(), numbers(branches.n_branches()))
+            }
+            (None, None) => return Ok(scatter.draw(points, Coloring::Uniform)?),
+        };
+        Ok(scatter.draw(points, Coloring::Categories { codes: &codes, names: &names })?)
+    }
+}
+
 impl Outcome for EmbedOutcome {
     fn summary(&self) -> Vec<String> {
         let it = &self.embedding;
@@ -208,7 +235,7 @@ impl Outcome for EmbedOutcome {
         annotations.obsm(format!("X_{}", self.key), self.embedding.coordinates.view());
         annotations.uns(&self.path, self.record.clone().with_some("model", model).into());
         if let Some((branches, dimensions)) = &self.branches {
-            let categories = (0..branches.n_branches()).map(|it| it.to_string()).collect();
+            let categories = numbers(branches.n_branches());
             let dimensions = dimensions.iter().copied().map(f64::from).collect();
             annotations
                 .obs(

@@ -46,6 +46,12 @@ pub enum Error {
     /// A model or a projection failed.
     #[error(transparent)]
     Projection(#[from] qdiff_factor::projection::Error),
+    /// The analysis of a tissue failed.
+    #[error(transparent)]
+    Spatial(#[from] qdiff_spatial::Error),
+    /// A picture could not be drawn.
+    #[error(transparent)]
+    Plot(#[from] qdiff_plot::Error),
     /// A statistic failed.
     #[error(transparent)]
     Stats(#[from] qdiff_stats::Error),

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use qdiff_core::{Expression, Normalization};
+use qdiff_core::{Expression, Matrix, Normalization};
 use qdiff_io::{Dataset, Metadata, ReadSettings, Scale};
 
 use crate::{
@@ -60,23 +60,13 @@ impl Input {
 
     /// What was read, a line for each fact.
     pub fn summary(&self) -> Vec<String> {
-        let matrix = self.expression.matrix();
-        let shape = format!(
-            "Read {} x {}, {} per cell",
-            count(matrix.n_cells(), "cell"),
-            count(matrix.n_genes(), "gene"),
-            count(matrix.n_nonzero() / matrix.n_cells().max(1), "non-zero"),
-        );
         let scale = match self.expression.total() {
             Some(total) => {
                 format!("counts, scaled to {} per cell and logged", grouped(total.round() as usize))
             }
             None => "log-normalised values, used as they are".into(),
         };
-        [shape, scale]
-            .into_iter()
-            .chain(self.metadata.notes.iter().map(ToString::to_string))
-            .collect()
+        describe(self.expression.matrix(), &scale, &self.metadata)
     }
 
     /// What a stored result must match to be of these values.
@@ -88,4 +78,18 @@ impl Input {
             .with("scale", scale)
             .with_some("total", total)
     }
+}
+
+/// What was read, a line for each fact. `scale` says what the values are.
+pub fn describe(matrix: &Matrix, scale: &str, metadata: &Metadata) -> Vec<String> {
+    let shape = format!(
+        "Read {} x {}, {} per cell",
+        count(matrix.n_cells(), "cell"),
+        count(matrix.n_genes(), "gene"),
+        count(matrix.n_nonzero() / matrix.n_cells().max(1), "non-zero"),
+    );
+    [shape, scale.into()]
+        .into_iter()
+        .chain(metadata.notes.iter().map(ToString::to_string))
+        .collect()
 }

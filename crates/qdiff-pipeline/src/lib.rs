@@ -22,6 +22,7 @@
 //! ```
 
 mod cluster;
+mod columns;
 mod demo;
 mod destination;
 mod embed;
@@ -35,10 +36,12 @@ mod input;
 mod markers;
 mod model;
 mod outcome;
+mod picture;
 mod programs;
 mod project;
 mod record;
 mod simulated;
+mod spatial_genes;
 mod transfer;
 mod words;
 
@@ -50,11 +53,13 @@ pub use enrich::{EnrichOutcome, EnrichStep, GeneSource};
 pub use error::{Error, Result};
 pub use frame::Frame;
 pub use graph::{GraphOutcome, GraphSource, GraphStep};
-pub use input::Input;
+pub use input::{Input, describe};
 pub use markers::{MarkerOutcome, MarkerStep};
 pub use model::{stored_embedding, stored_programs};
 pub use outcome::{Outcome, Table};
+pub use picture::Picture;
 pub use programs::{ProgramOutcome, ProgramStep, Variant};
 pub use project::{ProjectOutcome, ProjectStep};
 pub use record::FORMAT_VERSION;
+pub use spatial_genes::{SpatialGeneOutcome, SpatialGeneStep, SpatialPictures};
 pub use transfer::{TransferOutcome, TransferStep};

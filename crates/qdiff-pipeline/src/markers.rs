@@ -4,12 +4,12 @@ mod report;
 
 use qdiff_core::{Monitor, random::DEFAULT_SEED};
 use qdiff_factor::projection::Kind;
-use qdiff_io::{Column, Metadata};
 use qdiff_stats::{Groups, MarkerTest, Statistic};
 
 pub use self::report::MarkerOutcome;
 use crate::{
     Error, Input, Result,
+    columns::labels,
     model::score_names,
     programs,
     record::{Record, key_or, path_of},
@@ -154,17 +154,4 @@ impl MarkerStep {
             .with_some("top", self.top.map(|it| it as i64))
             .with_seed(self.seed)
     }
-}
-
-fn labels(metadata: &Metadata, name: &str) -> Result<(Vec<Option<u32>>, Vec<String>)> {
-    let column = metadata.column(name)?;
-    let (codes, names) = column.to_categorical();
-    let is_numeric = matches!(column, Column::Float(_) | Column::Integer(_));
-    if is_numeric && names.len() > 200 || names.len() > 20.max(codes.len() / 2) {
-        return Err(Error::Data(format!(
-            "{name:?} has {} different values; expected a column of labels",
-            names.len()
-        )));
-    }
-    Ok((codes, names))
 }

@@ -19,3 +19,8 @@ pub(crate) fn first_few(mut items: impl Iterator<Item = String>, few: usize) -> 
     shown.extend(items.next().map(|_| "...".into()));
     shown.join(", ")
 }
+
+/// `0`, `1` and so on: the names of groups that have no other.
+pub(crate) fn numbers(count: usize) -> Vec<String> {
+    (0..count).map(|number| number.to_string()).collect()
+}

@@ -18,14 +18,14 @@ mod cells;
 mod phenotypes;
 mod profile;
 mod sequencer;
-mod tree;
 mod tissue;
+mod tree;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
-pub use tree::TreeSimulator;
 pub use tissue::{Layout, SimulatedTissue, TissueSimulator};
+pub use tree::TreeSimulator;
 
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]

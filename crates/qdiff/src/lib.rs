@@ -25,9 +25,11 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | `kernel` | [`Kernel`]: separations, affinities, neighbours, the graph, mapping of new cells |
-//! | `graph` | [`graph`]: clustering, Leiden, exchange with `petgraph` |
+//! | `graph` | [`graph`]: clustering, Leiden, max-flow, alpha-expansion, exchange with `petgraph` |
 //! | `stats` | [`stats`]: marker tests, gene-set enrichment, the adjusted Rand index |
 //! | `factor` | [`factor`]: gene programs (qNMF), embeddings (qPHATE), branches, projection |
+//! | `spatial` | [`spatial`]: the tissue graph, spatially variable genes (scGCO) |
+//! | `plot` | [`plot`]: figures as SVG and PNG |
 //! | `sim` | [`sim`]: simulated counts with a known truth |
 //! | `io` | [`io`]: h5ad, 10x and tables |
 //! | `pipeline` | [`pipeline`]: what the command line does, from file to file |
@@ -42,8 +44,12 @@ pub use qdiff_graph as graph;
 pub use qdiff_io as io;
 #[cfg(feature = "pipeline")]
 pub use qdiff_pipeline as pipeline;
+#[cfg(feature = "plot")]
+pub use qdiff_plot as plot;
 #[cfg(feature = "sim")]
 pub use qdiff_sim as sim;
+#[cfg(feature = "spatial")]
+pub use qdiff_spatial as spatial;
 #[cfg(feature = "stats")]
 pub use qdiff_stats as stats;
 pub use sprs;

@@ -1,5 +1,7 @@
+use std::path::PathBuf;
+
 use clap::Args;
-use qdiff::pipeline::EmbedStep;
+use qdiff::pipeline::{EmbedStep, Picture};
 
 use crate::{
     Context,
@@ -28,6 +30,14 @@ pub(crate) struct Arguments {
     #[arg(long)]
     branches: bool,
 
+    /// Draw the first two coordinates to this .svg or .png
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+
+    /// The column of obs by which to colour the picture
+    #[arg(long, value_name = "COLUMN", requires = "plot")]
+    color: Option<String>,
+
     /// The name of the result in an h5ad: obsm/X_KEY [default: qphate]
     #[arg(long, value_name = "KEY")]
     key_added: Option<String>,
@@ -47,10 +57,16 @@ impl Arguments {
         step = self.time.into_iter().fold(step, EmbedStep::time);
         step = self.key_added.iter().fold(step, EmbedStep::key);
 
+        let picture = self.plot.as_ref().map(Picture::create).transpose()?;
         let graph_step = self.graph.step(&destination, context)?;
         let input = self.files.read(context)?;
+        // A misspelt column should not wait for the embedding.
+        self.color.iter().try_for_each(|it| input.metadata.column(it).map(drop))?;
         let graph = context.reported(graph_step.run(&input))?;
         let embedding = context.reported(step.run(&input, &graph))?;
-        context.save(destination, &input.metadata, &[&graph, &embedding])
+        context.save(destination, &input.metadata, &[&graph, &embedding])?;
+        picture.map_or(Ok(()), |it| {
+            Ok(it.save(&embedding.draw(&input.metadata, self.color.as_deref())?)?)
+        })
     }
 }

@@ -1,3 +1,5 @@
+mod tissue;
+
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -14,6 +16,7 @@ pub(crate) enum Arguments {
     Cells(Cells),
     Phenotypes(Phenotypes),
     Tree(Tree),
+    Tissue(tissue::Arguments),
 }
 
 /// Sparse counts as a droplet experiment gives them
@@ -102,24 +105,34 @@ struct Common {
 
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let (Self::Cells(Cells { common, .. })
-        | Self::Phenotypes(Phenotypes { common, .. })
-        | Self::Tree(Tree { common, .. })) = self;
-        let destination = Destination::file(&common.output)?;
-        let cells = match self {
-            Self::Cells(arguments) => arguments.simulate(context)?,
-            Self::Phenotypes(arguments) => arguments.simulate(context)?,
-            Self::Tree(arguments) => arguments.simulate(context)?,
-        };
-        let counts = &cells.counts;
-        let (n_cells, n_genes, n_nonzero) =
-            (counts.n_cells(), counts.n_genes(), counts.n_nonzero());
-        context.console.report(&[format!(
-            "Simulated {n_cells} cells x {n_genes} genes, {n_nonzero} non-zeros"
-        )]);
-        context.console.begin_writing()?;
+        match self {
+            Self::Cells(it) => it.common.save(|| it.simulate(context), context),
+            Self::Phenotypes(it) => it.common.save(|| it.simulate(context), context),
+            Self::Tree(it) => it.common.save(|| it.simulate(context), context),
+            Self::Tissue(it) => it.run(context),
+        }
+    }
+}
+
+impl Common {
+    fn save(
+        &self,
+        simulate: impl FnOnce() -> qdiff::Result<SimulatedCells>,
+        context: &Context,
+    ) -> anyhow::Result<()> {
+        let destination = Destination::file(&self.output)?;
+        let cells = simulate()?;
+        announce(&cells.counts, context)?;
         Ok(destination.save_simulated(cells)?)
     }
+}
+
+fn announce(counts: &qdiff::Matrix, context: &Context) -> anyhow::Result<()> {
+    let (n_cells, n_genes, n_nonzero) = (counts.n_cells(), counts.n_genes(), counts.n_nonzero());
+    context
+        .console
+        .report(&[format!("Simulated {n_cells} cells x {n_genes} genes, {n_nonzero} non-zeros")]);
+    Ok(context.console.begin_writing()?)
 }
 
 impl Cells {

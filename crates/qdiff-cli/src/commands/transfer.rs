@@ -53,7 +53,8 @@ impl Arguments {
             kernel.settings().method == Method::Denoised,
             "transfer takes only --method denoised"
         );
-        let step = TransferStep::new(kernel, &self.labels).normalization(self.files.normalize_to);
+        let step = TransferStep::new(kernel, &self.labels)
+            .normalization(self.files.normalize_to.unwrap_or_default());
         let step = self
             .key_added
             .iter()

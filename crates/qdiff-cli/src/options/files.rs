@@ -34,9 +34,9 @@ pub(crate) struct Files {
     #[arg(long, help_heading = "Input")]
     cells_in: Option<CellsIn>,
 
-    /// The total to which each cell's counts are scaled: a number, or `median`
-    #[arg(long, value_name = "TOTAL", default_value = "10000", value_parser = normalization, help_heading = "Input")]
-    pub(crate) normalize_to: Normalization,
+    /// The total to which each cell's counts are scaled: a number, or `median` [default: 10000]
+    #[arg(long, value_name = "TOTAL", value_parser = normalization, help_heading = "Input")]
+    pub(crate) normalize_to: Option<Normalization>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -113,7 +113,11 @@ impl Files {
     }
 
     pub(crate) fn read(&self, context: &Context) -> Result<Input> {
-        let input = Input::read(&self.input, &self.read_settings(context), self.normalize_to)?;
+        let input = Input::read(
+            &self.input,
+            &self.read_settings(context),
+            self.normalize_to.unwrap_or_default(),
+        )?;
         context.console.report(&input.summary());
         Ok(input)
     }

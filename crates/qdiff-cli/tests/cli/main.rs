@@ -4,5 +4,6 @@ mod cluster;
 mod downstream;
 mod files;
 mod quality;
+mod spatial;
 mod support;
 mod transfer;

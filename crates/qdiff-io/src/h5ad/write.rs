@@ -28,6 +28,7 @@ pub(crate) fn fill(file: &File, dataset: &Dataset, annotations: &Annotations<'_>
     for name in ["layers", "obsm", "obsp", "uns", "varm", "varp"] {
         element::write_group(file, name, Encoding::Dictionary)?;
     }
+    super::spatial::write(file, metadata)?;
     if *scale == Scale::Log {
         uns::write(file, "log1p", &Value::Map(BTreeMap::new()))?;
     }

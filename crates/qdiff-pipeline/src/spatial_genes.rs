@@ -1,0 +1,167 @@
+//! The step that finds the genes whose expression depends on the place in a tissue.
+
+mod pictures;
+mod report;
+
+use std::path::PathBuf;
+
+use ndarray::Array2;
+use qdiff_core::{Expression, Monitor, random::DEFAULT_SEED};
+use qdiff_io::{Dataset, Metadata, Scale, read_coordinates};
+use qdiff_spatial::{PatternSearch, ScGco, TissueExpression, TissueGraph};
+
+pub use self::{pictures::SpatialPictures, report::SpatialGeneOutcome};
+use crate::{
+    Error, Result,
+    columns::labels,
+    record::{Record, key_or, path_of},
+};
+
+/// The false discovery rate up to which a gene counts as spatial.
+const FDR: f64 = 0.05;
+
+/// Finds spatially variable genes with scGCO.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct SpatialGeneStep {
+    coordinates: Option<PathBuf>,
+    sample: Option<String>,
+    smoothing: Option<f64>,
+    permutations: Option<usize>,
+    patterns: bool,
+    drawn: Option<Vec<String>>,
+    seed: u64,
+    key: Option<String>,
+    monitor: Monitor,
+}
+
+impl Default for SpatialGeneStep {
+    fn default() -> Self {
+        Self {
+            coordinates: None,
+            sample: None,
+            smoothing: None,
+            permutations: None,
+            patterns: true,
+            drawn: None,
+            seed: DEFAULT_SEED,
+            key: None,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl SpatialGeneStep {
+    /// Takes the coordinates from this table, joined on the cell name, and not from the input.
+    pub fn coordinates(self, table: impl Into<PathBuf>) -> Self {
+        Self { coordinates: Some(table.into()), ..self }
+    }
+
+    /// Keeps apart the sections that this column of `obs` names. A cell without one is left out.
+    pub fn sample(self, column: impl Into<String>) -> Self {
+        Self { sample: Some(column.into()), ..self }
+    }
+
+    /// Sets the smoothing of the segments, which otherwise is chosen for each gene.
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing: Some(smoothing), ..self }
+    }
+
+    /// Sets the permutations of each gene.
+    pub fn permutations(self, permutations: usize) -> Self {
+        Self { permutations: Some(permutations), ..self }
+    }
+
+    /// Sets whether to group the significant genes into patterns. The default is to.
+    pub fn patterns(self, patterns: bool) -> Self {
+        Self { patterns, ..self }
+    }
+
+    /// Keeps what it takes to draw these genes, or the best nine if none is named.
+    pub fn draw(self, genes: Vec<String>) -> Self {
+        Self { drawn: Some(genes), ..self }
+    }
+
+    /// Sets the seed.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Stores the results in `var/KEY_p_value` and so on. The default is `qdiff_spatial`.
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// Sets the hook that hears of progress and can cancel.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Tests every gene of a data set, and gives back its names with the outcome.
+    ///
+    /// # Errors
+    /// If there are no coordinates, too few cells have them, a column or a gene is missing, a volume
+    /// is to be drawn, or as [`ScGco::fit`].
+    pub fn run(&self, dataset: Dataset) -> Result<(SpatialGeneOutcome, Metadata)> {
+        let prefix = key_or(self.key.as_deref(), "qdiff_spatial")?;
+        let Dataset { matrix, scale, metadata } = dataset;
+        let (coordinates, samples) = self.places(&metadata)?;
+        let graph = TissueGraph::default().monitor(self.monitor.clone());
+        let tissue = samples
+            .iter()
+            .fold(graph, |graph, it| graph.samples(it.clone()))
+            .build(coordinates.view())?;
+        let drawn = self
+            .drawn
+            .as_ref()
+            .map(|names| pictures::plan(&tissue, &metadata, names))
+            .transpose()?;
+
+        // The type only holds the values here; counts are taken from it as they are.
+        let values = Expression::from_log(matrix);
+        let data = match scale {
+            Scale::Counts => TissueExpression::from_counts(&tissue, values.matrix())?,
+            Scale::Log => TissueExpression::from_log(&tissue, &values)?,
+        };
+        let test = ScGco::default().seed(self.seed).monitor(self.monitor.clone());
+        let test = self.smoothing.into_iter().fold(test, ScGco::smoothing);
+        let found = self.permutations.into_iter().fold(test, ScGco::permutations).fit(&data)?;
+        let search =
+            PatternSearch::default().fdr(FDR).seed(self.seed).monitor(self.monitor.clone());
+
+        let settings = Record::default()
+            .with_some("sample", self.sample.as_deref())
+            .with_some("smoothing", self.smoothing)
+            .with_some("permutations", self.permutations.map(|it| it as i64))
+            .with_seed(self.seed);
+        let outcome = SpatialGeneOutcome {
+            patterns: self.patterns.then(|| search.fit(&data, &found)).transpose()?,
+            pictures: drawn.map(|it| it.complete(&data, &found, &metadata)).transpose()?,
+            found,
+            gene_names: metadata.gene_names.clone(),
+            tissue: report::describe(&tissue),
+            prefix,
+            path: path_of("spatial_genes", self.key.as_deref()),
+            record: Record::of_step(settings),
+        };
+        Ok((outcome, metadata))
+    }
+
+    /// Each cell's coordinates, and its sample if there are several.
+    fn places(&self, metadata: &Metadata) -> Result<(Array2<f64>, Option<Vec<u32>>)> {
+        let missing = "the input has no coordinates; expected obsm/spatial, a Space Ranger folder, \
+            spot names like 16.92x9.015, or --coordinates TABLE";
+        let mut coordinates = match &self.coordinates {
+            Some(table) => read_coordinates(table, &metadata.cell_names)?,
+            None => metadata.coordinates()?.ok_or_else(|| Error::Data(missing.into()))?,
+        };
+        let Some(column) = &self.sample else { return Ok((coordinates, None)) };
+        let (codes, _) = labels(metadata, column)?;
+        for (mut place, _) in
+            coordinates.rows_mut().into_iter().zip(&codes).filter(|it| it.1.is_none())
+        {
+            place.fill(f64::NAN);
+        }
+        Ok((coordinates, Some(codes.into_iter().map(Option::unwrap_or_default).collect())))
+    }
+}
