@@ -68,7 +68,8 @@ fn speed() -> Result<()> {
 fn enrichment() -> Result<()> {
     let Some(sets) = real("gene-sets/go_bp_human.gmt") else { return Ok(()) };
     let sets = read_gene_sets(sets)?;
-    let title = "GO biological processes enriched at FDR 0.1 in any of 16 programs";
+    let title =
+        "GO biological processes at FDR 0.1: programs of 16 with any / different processes found";
     table::header(title, &["Input", "qNMF", "kNMF", "NMF", "Projective NMF"]);
     for (name, file) in
         FILES.iter().filter_map(|&name| Some((name, real(&format!("cells/{name}.h5ad"))?)))
@@ -82,12 +83,11 @@ fn enrichment() -> Result<()> {
             [Method::Graph(&ours), Method::Graph(&of_pca), Method::Plain, Method::Projective]
         {
             let weights = Nmf::default().fit(&cells, method)?.weights;
-            row.push(
-                EnrichmentTest::default()
-                    .programs(&sets, weights.view())?
-                    .n_enriched(0.1)
-                    .to_string(),
-            );
+            let found = EnrichmentTest::default().programs(&sets, weights.view())?;
+            let enriched =
+                found.lists.iter().flat_map(|list| &list.sets).filter(|it| it.fdr <= 0.1);
+            let processes: std::collections::HashSet<_> = enriched.map(|it| it.set).collect();
+            row.push(format!("{} / {}", found.n_enriched(0.1), processes.len()));
         }
         table::row(&row);
     }

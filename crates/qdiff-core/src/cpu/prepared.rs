@@ -14,11 +14,8 @@ use super::{
 };
 use crate::{Error, Monitor, Neighbors, Pairwise, Result, error::check_same, memory};
 
-/// The most cells streamed at once. Their copy is the only one made of the matrix.
-const STREAM_CELLS: usize = 4096;
-
-/// From this many rows, a block's rows are streamed even if it has more columns.
-const ENOUGH_ROWS: usize = 1024;
+/// The most cells streamed at once. Their copy, the only one made, stays in the last-level cache.
+const STREAM_CELLS: usize = 1024;
 
 pub(super) struct Prepared<'a> {
     plan: Plan<'a>,
@@ -75,7 +72,7 @@ impl Pairwise for Prepared<'_> {
         )?;
         let mut block = Array2::zeros((rows.len(), columns.len()));
         // Laying out a tile costs the same however few cells are streamed over it.
-        if rows.len() >= columns.len().min(ENOUGH_ROWS) {
+        if rows.len() >= columns.len().min(STREAM_CELLS) {
             self.fill((rows, columns), block.view_mut(), monitor)?;
         } else {
             self.fill((columns, rows), block.view_mut().reversed_axes(), monitor)?;
@@ -104,7 +101,7 @@ impl Pairwise for Prepared<'_> {
         order.sort_by_key(|&cell| rows[cell as usize].len());
         let selection = Selection::new(count, offsets);
         // In order, since sparse cells are near to many and soon make the limits tight.
-        (0..order.len()).step_by(STREAM_CELLS).try_for_each(|start| {
+        (0..order.len()).step_by(STREAM_CELLS).par_bridge().try_for_each(|start| {
             let later = &order[start..];
             let streamed = &later[..later.len().min(STREAM_CELLS)];
             self.with_stream(streamed, |stream| {

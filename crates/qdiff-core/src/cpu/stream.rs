@@ -2,8 +2,6 @@
 
 use std::hint::select_unpredictable;
 
-use rayon::prelude::*;
-
 use super::{common::CommonGenes, plan::Plan};
 use crate::Row;
 
@@ -18,42 +16,18 @@ pub(super) struct Entry {
     pub(super) value: f32,
 }
 
-/// The cells that one task lays out.
-const PART_CELLS: usize = 256;
-
-/// Some cells, in parts that are laid out in parallel.
-#[derive(Default)]
-pub(super) struct Stream(Vec<Part>);
-
-impl Stream {
-    pub(super) fn load(&mut self, plan: &Plan<'_>, chosen: &[u32]) {
-        self.0.resize_with(chosen.len().div_ceil(PART_CELLS), Part::default);
-        let parts = self.0.par_iter_mut().zip(chosen.par_chunks(PART_CELLS)).with_max_len(1);
-        parts.for_each(|(part, chosen)| part.load(plan, chosen));
-    }
-
-    /// Each cell's entries in one block.
-    #[inline(always)]
-    pub(super) fn block(&self, block: usize) -> impl Iterator<Item = &[Entry]> {
-        self.0.iter().flat_map(move |part| {
-            let offsets = &part.offsets[block * part.n_cells..=(block + 1) * part.n_cells];
-            offsets.windows(2).map(|ends| &part.entries[ends[0]..ends[1]])
-        })
-    }
-}
-
 /// The entries of some cells, block of genes after block, and within a block cell after cell: the
 /// order in which a sweep reads them.
 #[derive(Default)]
-struct Part {
+pub(super) struct Stream {
     n_cells: usize,
     offsets: Vec<usize>,
     entries: Vec<Entry>,
 }
 
-impl Part {
+impl Stream {
     /// Lays out the `chosen` cells. In each block, all common genes come first, zeros included.
-    fn load(&mut self, plan: &Plan<'_>, chosen: &[u32]) {
+    pub(super) fn load(&mut self, plan: &Plan<'_>, chosen: &[u32]) {
         let mut rows: Vec<Row<'_>> =
             chosen.iter().map(|&it| plan.cells.rows()[it as usize]).collect();
         let n_common: usize = plan.common.of_block.iter().map(Vec::len).sum();
@@ -83,6 +57,13 @@ impl Part {
                 self.offsets.push(end);
             }
         }
+    }
+
+    /// Each cell's entries in one block.
+    #[inline(always)]
+    pub(super) fn block(&self, block: usize) -> impl Iterator<Item = &[Entry]> {
+        let offsets = &self.offsets[block * self.n_cells..=(block + 1) * self.n_cells];
+        offsets.windows(2).map(|ends| &self.entries[ends[0]..ends[1]])
     }
 }
 

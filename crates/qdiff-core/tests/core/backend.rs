@@ -52,6 +52,10 @@ fn check(expression: &Expression, q: f64, phi: f64, count: usize) {
         for i in 0..n {
             let score = |j: usize| expected[[i, j]] - offsets[j];
             let mut best: Vec<f64> = (0..n).filter(|&j| j != i).map(score).collect();
+            if count < best.len() {
+                best.select_nth_unstable_by(count, f64::total_cmp);
+                best.truncate(count);
+            }
             best.sort_by(f64::total_cmp);
             let slack = 2.0 * (0..n).map(|j| bound(i, j)).fold(0.0, f64::max);
             let mut seen = std::collections::HashSet::from([i as u32]);
@@ -82,7 +86,17 @@ proptest! {
 
 #[test]
 fn more_cells_than_one_stream_holds() {
-    check(&simulate(CellSimulator::new(1100, 60).genes_per_cell(15.0)).0, 1.2, 1.0, 5);
+    // Genes that all, many and few cells have.
+    let rows = Array2::from_shape_fn((1100, 12), |(cell, gene)| {
+        let period = [1, 2, 3, 67, 71, 73][gene % 6];
+        if (cell + gene) % period == 0 { 1.0 + (cell % 97) as f32 / 20.0 } else { 0.0 }
+    });
+    check(&from_rows(&rows), 1.2, 1.0, 5);
+}
+
+#[test]
+fn simulated_counts() {
+    check(&simulate(CellSimulator::new(300, 4000).genes_per_cell(400.0)).0, 1.2, 0.3, 5);
 }
 
 #[test]
