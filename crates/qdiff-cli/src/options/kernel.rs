@@ -1,11 +1,11 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use qdiff::{
     Grid, InnerBandwidth, Kernel, Method, Search,
     pipeline::{Destination, GraphStep},
 };
 
-use crate::Context;
+use crate::{Context, options::Device};
 
 /// The options of every command that builds a kernel.
 #[derive(Args)]
@@ -75,13 +75,6 @@ enum SearchName {
     Landmark,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Device {
-    Cpu,
-    #[value(hide = true)]
-    Cuda,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum OrAuto<T> {
     Auto,
@@ -109,9 +102,6 @@ fn bandwidth(text: &str) -> Option<InnerBandwidth> {
 impl KernelOptions {
     /// The kernel, and the settings to try on it if any is `auto`.
     pub(crate) fn kernel(&self, context: &Context) -> Result<(Kernel, Option<Grid>)> {
-        if self.device == Device::Cuda {
-            bail!("this build has no CUDA back end; use --device cpu");
-        }
         let mut kernel = Kernel::new(match self.method {
             MethodName::Denoised => Method::Denoised,
             MethodName::Paper => Method::Paper,
@@ -144,7 +134,7 @@ impl KernelOptions {
             (false, true) => Some(Grid { q: fixed.q, ..Grid::default() }),
             (true, true) => Some(Grid::default()),
         };
-        Ok((kernel, grid))
+        Ok((self.device.attach(kernel)?, grid))
     }
 
     pub(crate) fn step(&self, destination: &Destination, context: &Context) -> Result<GraphStep> {
