@@ -45,10 +45,8 @@ fn coordinates_are_joined_by_name_or_asked_for() {
         "spatial-genes counts.csv --coordinates places.csv --plot a.png --plot-genes Z",
         "no gene",
     );
-    assert_eq!(
-        significant(&folder.run("spatial-genes counts.csv --coordinates places.csv"))[0],
-        "edge"
-    );
+    let printed = folder.run("spatial-genes counts.csv --coordinates places.csv");
+    assert!(significant(&printed).contains(&"edge") && !significant(&printed).contains(&"noise"));
 }
 
 #[test]

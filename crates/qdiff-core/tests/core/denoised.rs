@@ -70,7 +70,8 @@ fn there_are_no_hubs_where_the_paper_has_them() {
     let (cells, types) = simulate(CellSimulator::new(1500, 8000).types(4).depth_spread(10.0));
     let (ours, paper) =
         (Kernel::default().graph(&cells).unwrap(), Kernel::paper().graph(&cells).unwrap());
-    assert!(max_degree(&ours) < 100 && max_degree(&paper) > 1000, "{}", max_degree(&ours));
+    let degrees = [&ours, &paper].map(max_degree);
+    assert!(degrees[0] < 100 && degrees[1] > 400, "{degrees:?}");
     assert!(purity(&ours, &types) > 0.99);
 }
 

@@ -82,7 +82,8 @@ fn uns_gives_what_a_value_can_hold() {
         ("name", "é".into()),
         ("list", vec![1.0, 2.0].into()),
     ]);
-    assert_eq!(uns("csr.h5ad", "qdiff"), Some(Value::from_iter([("graph", graph)])));
+    assert_eq!(uns("csr.h5ad", "qdiff").unwrap().get("graph"), Some(&graph));
+    assert!(matches!(uns("csr.h5ad", "qdiff/names"), Some(Value::Texts(it)) if it.len() == 3));
     assert_eq!(uns("csr.h5ad", "qdiff/graph/q/deeper"), None);
     assert_eq!(uns("v0.5.h5ad", "neighbors/params/n_neighbors"), Some(15.into()));
     assert_eq!(uns("cells.csv", "qdiff"), None);
