@@ -9,6 +9,7 @@ mod measure;
 mod phenotypes;
 mod programs;
 mod quality;
+mod readers;
 mod spatial;
 mod table;
 mod whole;
@@ -32,6 +33,8 @@ enum Benchmark {
     Kernel,
     /// Leiden, against igraph
     Leiden,
+    /// Each reader, against anndata, scanpy or pandas
+    Readers,
     /// From a file to clusters, against scanpy
     Whole {
         /// The numbers of cells
@@ -64,6 +67,7 @@ fn main() -> Result<()> {
         None => kernel::run().and_then(|()| leiden::run()).and_then(|()| whole::run(&[5000], true)),
         Some(Benchmark::Kernel) => kernel::run(),
         Some(Benchmark::Leiden) => leiden::run(),
+        Some(Benchmark::Readers) => readers::run(),
         Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
         Some(Benchmark::Quality { seeds }) => quality::run(seeds),
         Some(Benchmark::Programs) => programs::run(),

@@ -1,13 +1,17 @@
 //! One module per command.
 
 mod cluster;
+mod completions;
 mod demo;
 mod embed;
 mod enrich;
 mod graph;
+mod info;
 mod markers;
 mod programs;
 mod project;
+mod qc;
+mod run;
 mod simulate;
 mod spatial_genes;
 mod transfer;
@@ -18,6 +22,9 @@ use crate::Context;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    Run(run::Arguments),
+    Info(info::Arguments),
+    Qc(qc::Arguments),
     Graph(graph::Arguments),
     Cluster(cluster::Arguments),
     Markers(markers::Arguments),
@@ -30,11 +37,15 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Simulate(simulate::Arguments),
     Demo(demo::Arguments),
+    Completions(completions::Arguments),
 }
 
 impl Command {
     pub(crate) fn run(&self, context: &Context) -> anyhow::Result<()> {
         match self {
+            Self::Run(arguments) => arguments.run(context),
+            Self::Info(arguments) => arguments.run(context),
+            Self::Qc(arguments) => arguments.run(context),
             Self::Graph(arguments) => arguments.run(context),
             Self::Cluster(arguments) => arguments.run(context),
             Self::Markers(arguments) => arguments.run(context),
@@ -46,6 +57,7 @@ impl Command {
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),
+            Self::Completions(arguments) => arguments.run(),
         }
     }
 }

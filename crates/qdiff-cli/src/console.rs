@@ -73,6 +73,11 @@ impl Console {
     }
 }
 
+/// Writes a result to standard output.
+pub(crate) fn print(bytes: &[u8]) -> pipeline::Result<()> {
+    Ok(io::stdout().write_all(bytes).map_err(qdiff::io::Error::Write)?)
+}
+
 /// Unlike `eprintln!`, this does not panic when nobody listens.
 fn say(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");

@@ -2,10 +2,14 @@
 
 mod device;
 mod files;
+mod inputs;
 mod kernel;
+mod reading;
 
 pub(crate) use self::{
     device::Device,
-    files::{Files, ScaleName},
+    files::Files,
+    inputs::Inputs,
+    reading::{Reading, ScaleName},
     kernel::{GraphOptions, KernelOptions},
 };

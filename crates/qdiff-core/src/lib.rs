@@ -3,6 +3,7 @@
 mod error;
 mod expression;
 mod filter;
+mod genes;
 mod graph;
 mod matrix;
 pub mod memory;
@@ -15,6 +16,7 @@ mod segments;
 pub use error::{Error, Result};
 pub use expression::{Expression, Normalization};
 pub use filter::{Filter, Filtered};
+pub use genes::Genes;
 pub use graph::AffinityGraph;
 pub use matrix::{Matrix, Row};
 pub use progress::{Cancelled, Monitor, Progress};

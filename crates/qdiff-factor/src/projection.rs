@@ -5,17 +5,16 @@
 
 mod alignment;
 mod bytes;
-mod genes;
 mod linear;
 mod model;
 mod scores;
 
 use ndarray::{Array2, Axis};
+pub use qdiff_core::Genes;
 use qdiff_core::{Expression, Monitor};
 
 use self::alignment::Alignment;
 pub use self::{
-    genes::Genes,
     linear::{LinearFit, LinearMap},
     model::{Kind, Model, Parts},
     scores::{Coverage, Projection},

@@ -67,6 +67,11 @@ impl<'a> Annotations<'a> {
         self
     }
 
+    /// The paths in `uns` that get a value, with those.
+    pub fn uns_entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.uns.iter().filter_map(|(path, value)| Some((path.as_str(), value.as_ref()?)))
+    }
+
     /// Checks that anndata would read these entries in a file of that shape.
     pub(crate) fn check(&self, [n_cells, n_genes]: [usize; 2]) -> Result<()> {
         for (slot, columns, len) in [("obs", &self.obs, n_cells), ("var", &self.var, n_genes)] {

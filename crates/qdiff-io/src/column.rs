@@ -70,6 +70,71 @@ impl Column {
         }
     }
 
+    /// The given rows, with a missing value for `None`. As on reading, a column that cannot hold
+    /// one changes its kind.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    #[must_use]
+    pub fn take(&self, rows: impl IntoIterator<Item = Option<usize>>) -> Self {
+        fn pick<T: Clone>(values: &[T], rows: &[Option<usize>]) -> Option<Vec<T>> {
+            rows.iter().map(|row| row.map(|row| values[row].clone())).collect()
+        }
+        let rows: Vec<_> = rows.into_iter().collect();
+        let complete = match self {
+            Self::Text(values) => pick(values, &rows).map(Self::Text),
+            Self::Integer(values) => pick(values, &rows).map(Self::Integer),
+            Self::Bool(values) => pick(values, &rows).map(Self::Bool),
+            Self::Float(_) | Self::Categorical { .. } => None,
+        };
+        complete.unwrap_or_else(|| {
+            if let Some(numbers) = self.to_numbers() {
+                return Self::Float(rows.iter().map(|it| it.map_or(f64::NAN, |it| numbers[it])).collect());
+            }
+            let (codes, categories) = self.to_categorical();
+            Self::Categorical { codes: rows.iter().map(|&row| codes[row?]).collect(), categories }
+        })
+    }
+
+    /// The values of a column of numbers, with NaN where one is missing.
+    pub fn to_numbers(&self) -> Option<Vec<f64>> {
+        match self {
+            Self::Float(values) => Some(values.clone()),
+            Self::Integer(values) => Some(values.iter().map(|&value| value as f64).collect()),
+            _ => None,
+        }
+    }
+
+    /// One row, with this label.
+    pub(crate) fn label(label: &str) -> Self {
+        Self::Categorical { codes: vec![Some(0)], categories: vec![label.into()] }
+    }
+
+    /// One column after the other: numbers if all are, and otherwise labels.
+    pub(crate) fn concat(parts: &[Self]) -> Self {
+        let integers = |it: &Self| if let Self::Integer(it) = it { Some(it.clone()) } else { None };
+        let flags = |it: &Self| if let Self::Bool(it) = it { Some(it.clone()) } else { None };
+        if let Some(values) = parts.iter().map(integers).collect::<Option<Vec<_>>>() {
+            return Self::Integer(values.concat());
+        } else if let Some(values) = parts.iter().map(flags).collect::<Option<Vec<_>>>() {
+            return Self::Bool(values.concat());
+        } else if let Some(values) = parts.iter().map(Self::to_numbers).collect::<Option<Vec<_>>>() {
+            return Self::Float(values.concat());
+        }
+        let (mut codes, mut categories, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+        for (own_codes, labels) in parts.iter().map(Self::to_categorical) {
+            codes.extend(own_codes.into_iter().map(|code| {
+                let label = &labels[code? as usize];
+                Some(known.get(label).copied().unwrap_or_else(|| {
+                    known.insert(label.clone(), categories.len() as u32);
+                    categories.push(label.clone());
+                    categories.len() as u32 - 1
+                }))
+            }));
+        }
+        Self::Categorical { codes, categories }
+    }
+
     /// Each row as text, empty where it is missing.
     pub(crate) fn into_texts(self) -> Vec<String> {
         if let Self::Text(texts) = self {

@@ -11,6 +11,7 @@ impl Metadata {
     /// |---|---|---|
     /// | `obsm/spatial` of an h5ad | its first column | its second |
     /// | a Space Ranger folder | the pixel column | the pixel row, which grows downwards |
+    /// | a Xenium or MERSCOPE folder | the x of the cell's centre, in µm | its y |
     /// | spot names, if every cell has one such as `16.92x9.015` | 16.92 | 9.015 |
     ///
     /// The first source there is counts, and without one the result is `None`. A cell with no
@@ -27,10 +28,11 @@ impl Metadata {
     /// # Ok::<(), qdiff_io::Error>(())
     /// ```
     pub fn coordinates(&self) -> Result<Option<Array2<f64>>> {
-        let stored = match self.h5ad()? {
-            Some(h5ad) => h5ad.coordinates()?,
-            None => self.positions.clone(),
+        let stored = match (&self.positions, self.h5ad()?) {
+            (None, Some(h5ad)) => h5ad.coordinates()?,
+            (positions, _) => positions.clone(),
         };
+        let stored = stored.map(|all| self.cells.as_ref().map(|it| it.narrow_array(&all)).unwrap_or(all));
         Ok(stored.or_else(|| from_spot_names(&self.cell_names)))
     }
 }

@@ -105,6 +105,9 @@ pub enum Error {
         /// The name of the first column.
         column: String,
     },
+    /// A list of inputs is empty.
+    #[error("there is no input; expected at least one")]
+    NoInput,
     /// The input was replaced, after it was read, by a file with other cells.
     #[error("{path} has changed since it was read, and no longer holds the same cells")]
     Changed {

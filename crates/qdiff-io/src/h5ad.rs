@@ -34,12 +34,8 @@ pub(crate) fn read(file: &File, settings: &ReadSettings) -> Result<Contents> {
     }
     layers.retain(|layer| Some(layer) != settings.layer.as_ref());
 
-    let genes = Frame::open(file, place.genes)?;
-    let mut metadata = Metadata::new(Frame::open(file, "obs")?.index()?, genes.index()?);
+    let mut metadata = names(file, place.genes)?;
     let shape = [metadata.cell_names.len(), metadata.gene_names.len()];
-    if let Some(ids) = ID_COLUMNS.iter().find(|&&ids| genes.columns().iter().any(|it| it == ids)) {
-        metadata.gene_ids = Some(genes.column(ids, shape[1])?.into_texts());
-    }
     if let Some(&[_, raw]) = matrix::shape(file, &Place::raw(file).matrix).as_deref()
         && raw > shape[1]
     {
@@ -53,6 +49,16 @@ pub(crate) fn read(file: &File, settings: &ReadSettings) -> Result<Contents> {
         marked_as_log: file.contains("uns/log1p"),
         other_layers: layers,
     })
+}
+
+/// The names of the cells, and those of the genes in the table `genes`.
+pub(crate) fn names(file: &File, genes: &'static str) -> Result<Metadata> {
+    let genes = Frame::open(file, genes)?;
+    let mut metadata = Metadata::new(Frame::open(file, "obs")?.index()?, genes.index()?);
+    if let Some(ids) = ID_COLUMNS.iter().find(|&&ids| genes.columns().iter().any(|it| it == ids)) {
+        metadata.gene_ids = Some(genes.column(ids, metadata.gene_names.len())?.into_texts());
+    }
+    Ok(metadata)
 }
 
 /// The names that [`ReadSettings::layer`] accepts.

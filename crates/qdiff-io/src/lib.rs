@@ -30,29 +30,38 @@ mod error;
 mod format;
 mod h5ad;
 mod hdf5;
+mod inspect;
+mod join;
 mod metadata;
 mod note;
 mod output;
+mod part;
 mod read;
+mod samples;
 mod scale;
 mod settings;
 mod source;
 mod sparse;
+mod subset;
 mod table;
 mod tenx;
 mod text;
 mod value;
+mod vendor;
 
 pub use annotations::Annotations;
 pub use column::Column;
 pub use dataset::Dataset;
 pub use error::{Error, Result};
+pub use inspect::{Inspection, inspect};
 pub use metadata::Metadata;
 pub use note::Note;
 pub use output::{Base, Output};
 pub use read::{read, read_uns};
+pub use samples::{SAMPLE_COLUMN, Sample, read_sample_sheet, read_samples};
 pub use scale::Scale;
 pub use settings::{Orientation, ReadSettings};
+pub use subset::Fate;
 pub use table::{
     Field, GeneSet, TableWriter, read_coordinates, read_gene_list, read_gene_sets,
     write_matrix_table,

@@ -1,14 +1,15 @@
-use std::{collections::HashSet, path::Path};
+use std::{collections::{BTreeMap, HashSet}, path::Path};
 
 use ndarray::Array2;
+use qdiff_core::Genes;
 use sprs::CsMatI;
 
-use crate::{Column, Error, Note, Result, Value, error::require, h5ad::H5ad, source::Source};
+use crate::{Column, Error, Note, Result, Value, annotations::check_shape, error::require, h5ad::H5ad, part::Part, source::Source};
 
 /// Everything about a dataset but its matrix.
 ///
-/// Names are read at once. Columns, graphs, embeddings and `uns` entries, which only an h5ad has,
-/// are fetched from the file when asked for; the file is not held open in between.
+/// Names are read at once. An h5ad's columns, graphs, embeddings and `uns` entries are fetched
+/// from the file when asked for; the file is not held open in between.
 #[derive(Debug, Clone)]
 pub struct Metadata {
     /// The name of each row, as the file has it. Names may repeat.
@@ -19,9 +20,22 @@ pub struct Metadata {
     pub gene_ids: Option<Vec<String>>,
     /// What a summary should tell the user about the input.
     pub notes: Vec<Note>,
-    /// Space Ranger's, read at once so that a bad table stops a run before the work.
+    /// Of all cells read. A vendor's are read at once, so that a bad table stops a run early.
     pub(crate) positions: Option<Array2<f64>>,
     pub(crate) source: Option<Source>,
+    pub(crate) added: Added,
+    pub(crate) cells: Option<Part>,
+    pub(crate) genes: Option<Part>,
+    /// The reason for each cell that was set aside, by its position among all that were read.
+    pub(crate) set_aside: BTreeMap<usize, String>,
+}
+
+/// What no h5ad holds yet, for all cells and genes that were read.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Added {
+    pub(crate) obs: Vec<(String, Column)>,
+    pub(crate) var: Vec<(String, Column)>,
+    pub(crate) uns: Vec<(String, Option<Value>)>,
 }
 
 impl Metadata {
@@ -34,13 +48,42 @@ impl Metadata {
             notes: Vec::new(),
             positions: None,
             source: None,
+            added: Added::default(),
+            cells: None,
+            genes: None,
+            set_aside: BTreeMap::new(),
         }
     }
 
     /// Gives the cells these coordinates, which an h5ad that is written from them will hold.
     #[must_use]
     pub fn with_coordinates(self, coordinates: Array2<f64>) -> Self {
-        Self { positions: Some(coordinates), ..self }
+        let widened = self.cells.as_ref().map(|it| it.widen_array(coordinates.view(), f64::NAN));
+        Self { positions: Some(widened.unwrap_or(coordinates)), ..self }
+    }
+
+    /// The genes' names and ids, for matching them with others.
+    pub fn genes(&self) -> Genes {
+        let ids = self.gene_ids.clone().filter(|ids| ids.len() == self.gene_names.len());
+        Genes { names: self.gene_names.clone(), ids }
+    }
+
+    /// Adds or replaces a column of `obs`. An h5ad that is written from this will hold it.
+    ///
+    /// # Errors
+    /// If it does not have one value per cell.
+    pub fn add_column(&mut self, name: impl Into<String>, column: Column) -> Result<()> {
+        let name = name.into();
+        check_shape(&name, &[column.len()], &[self.cell_names.len()])?;
+        let column = self.cells.as_ref().map(|it| it.widen_column(&column)).unwrap_or(column);
+        self.added.obs.retain(|it| it.0 != name);
+        self.added.obs.push((name, column));
+        Ok(())
+    }
+
+    /// Has an h5ad that is written from this hold `value` at a path in `uns`.
+    pub fn add_uns(&mut self, path: impl Into<String>, value: Value) {
+        self.added.uns.push((path.into(), Some(value)));
     }
 
     /// The names of the columns of `obs`.
@@ -48,7 +91,26 @@ impl Metadata {
     /// # Errors
     /// If the file can no longer be read.
     pub fn column_names(&self) -> Result<Vec<String>> {
-        self.h5ad()?.map_or(Ok(Vec::new()), |h5ad| h5ad.column_names())
+        let mut names = self.h5ad()?.map_or(Ok(Vec::new()), |h5ad| h5ad.column_names())?;
+        let added = self.added.obs.iter().map(|it| it.0.clone());
+        names.extend(added.filter(|it| !names.contains(it)).collect::<Vec<_>>());
+        Ok(names)
+    }
+
+    /// The keys of `obsm`.
+    ///
+    /// # Errors
+    /// If the file can no longer be read.
+    pub fn embedding_keys(&self) -> Result<Vec<String>> {
+        self.h5ad()?.map_or(Ok(Vec::new()), |h5ad| h5ad.embedding_keys())
+    }
+
+    /// The keys of `obsp`.
+    ///
+    /// # Errors
+    /// If the file can no longer be read.
+    pub fn graph_keys(&self) -> Result<Vec<String>> {
+        self.h5ad()?.map_or(Ok(Vec::new()), |h5ad| h5ad.graph_keys())
     }
 
     /// A column of `obs`.
@@ -56,7 +118,8 @@ impl Metadata {
     /// # Errors
     /// [`Error::NotFound`], which lists the columns; or if the file can no longer be read.
     pub fn column(&self, name: &str) -> Result<Column> {
-        self.find("column", name, H5ad::column_names)?.column(name)
+        let column = self.whole_column(name)?;
+        Ok(self.cells.as_ref().map(|it| it.narrow_column(&column)).unwrap_or(column))
     }
 
     /// A matrix of cells by cells from `obsp`, in CSR order, with its explicit zeros.
@@ -64,7 +127,8 @@ impl Metadata {
     /// # Errors
     /// [`Error::NotFound`], which lists the graphs; or if the graph is malformed.
     pub fn graph(&self, key: &str) -> Result<CsMatI<f32, u32, usize>> {
-        self.find("graph", key, H5ad::graph_keys)?.graph(key)
+        let graph = self.find("graph", key, Self::graph_keys)?.graph(key)?;
+        Ok(self.cells.as_ref().map(|it| it.narrow_graph(&graph)).unwrap_or(graph))
     }
 
     /// An array with a row per cell, from `obsm`.
@@ -72,7 +136,8 @@ impl Metadata {
     /// # Errors
     /// [`Error::NotFound`], which lists the embeddings; or if the entry is no numeric array.
     pub fn embedding(&self, key: &str) -> Result<Array2<f32>> {
-        self.find("embedding", key, H5ad::embedding_keys)?.embedding(key)
+        let array = self.find("embedding", key, Self::embedding_keys)?.embedding(key)?;
+        Ok(self.cells.as_ref().map(|it| it.narrow_array(&array)).unwrap_or(array))
     }
 
     /// The entry of `uns` at a path such as `"qdiff/graph"`.
@@ -86,6 +151,13 @@ impl Metadata {
         self.h5ad()?.map_or(Ok(None), |h5ad| h5ad.uns(path))
     }
 
+    pub(crate) fn whole_column(&self, name: &str) -> Result<Column> {
+        match self.added.obs.iter().find(|it| it.0 == name) {
+            Some((_, column)) => Ok(column.clone()),
+            None => self.find("column", name, Self::column_names)?.column(name),
+        }
+    }
+
     pub(crate) fn h5ad(&self) -> Result<Option<H5ad>> {
         self.source.as_ref().map_or(Ok(None), Source::reopen_h5ad)
     }
@@ -95,12 +167,10 @@ impl Metadata {
         &self,
         kind: &'static str,
         name: &str,
-        names: fn(&H5ad) -> Result<Vec<String>>,
+        names: fn(&Self) -> Result<Vec<String>>,
     ) -> Result<H5ad> {
-        let absent = || Error::NotFound { kind, name: name.into(), available: Vec::new() };
-        let h5ad = self.h5ad()?.ok_or_else(absent)?;
-        require(kind, name, &names(&h5ad)?)?;
-        Ok(h5ad)
+        require(kind, name, &names(self)?)?;
+        self.h5ad()?.ok_or_else(|| Error::NotFound { kind, name: name.into(), available: Vec::new() })
     }
 
     /// Puts an error about the matrix in the user's terms: names for numbers.

@@ -31,6 +31,19 @@ pub enum Note {
     GenomesJoined(Vec<String>),
     /// This many lines of text above a table's header were skipped.
     TitleSkipped(usize),
+    /// One of several inputs.
+    Sample {
+        /// Its name.
+        name: String,
+        /// Its number of cells.
+        cells: usize,
+        /// The number of its genes that were left out, because another input lacks them.
+        unshared_genes: usize,
+        /// What there is to say about it alone.
+        notes: Vec<Self>,
+    },
+    /// Anything else, in words.
+    Remark(String),
 }
 
 impl fmt::Display for Note {
@@ -49,6 +62,14 @@ impl fmt::Display for Note {
             Self::GenomesJoined(genomes) => {
                 write!(f, "joined the genomes {}; --layer NAME reads one", genomes.join(", "))
             }
+            Self::Sample { name, cells, unshared_genes: genes, notes } => {
+                write!(f, "{name}: {cells} cell{}", plural(cells))?;
+                if *genes > 0 {
+                    write!(f, "; left out {genes} gene{} that another input lacks", plural(genes))?;
+                }
+                notes.iter().try_for_each(|note| write!(f, "; {note}"))
+            }
+            Self::Remark(words) => f.write_str(words),
             Self::TitleSkipped(lines) => {
                 write!(f, "skipped {lines} line{} above the header", plural(lines))
             }

@@ -6,7 +6,7 @@ use std::{
 
 use tempfile::TempPath;
 
-use crate::{Annotations, Dataset, Error, Metadata, Result, h5ad, hdf5};
+use crate::{Annotations, Dataset, Error, Metadata, Result, h5ad, hdf5, source::Source};
 
 /// What an h5ad holds besides the annotations.
 #[derive(Debug, Clone, Copy)]
@@ -101,34 +101,46 @@ impl Output {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn write_h5ad(self, base: Base<'_>, annotations: &Annotations<'_>) -> Result<()> {
-        let Some(Pending { temporary, .. }) = &self.pending else {
-            return Err(Error::unsupported(&self.path, "an h5ad needs a regular file"));
-        };
-        let file = match base {
+        match base {
             Base::Matrix(dataset) => {
-                let file = hdf5::File::create(temporary, &self.path)?;
-                h5ad::write::fill(&file, dataset, annotations)?;
-                file
+                let mut all = annotations.clone();
+                let Metadata { added, .. } = &dataset.metadata;
+                for (name, _) in added.obs.iter().rev() {
+                    all.obs.insert(0, (name.clone(), dataset.metadata.column(name)?));
+                }
+                self.write_new(dataset, &all)
             }
-            Base::Input(Metadata { source: None, .. }) => {
-                return Err(Error::mismatch(
-                    "the input",
-                    "it comes from no file; use Base::Matrix",
-                ));
+            Base::Input(metadata) => {
+                let absent = || Error::mismatch("the input", "it comes from no file; use Base::Matrix");
+                let source = metadata.source.as_ref().ok_or_else(absent)?;
+                metadata.with_whole(annotations, |whole| self.write_copy(source, whole))
             }
-            Base::Input(Metadata { source: Some(source), .. }) => {
-                let Some(original) = source.reopen_h5ad()? else {
-                    return self.write_h5ad(Base::Matrix(&source.read_again()?), annotations);
-                };
-                let mut input = File::open(&source.path).map_err(Error::io(&source.path))?;
-                io::copy(&mut input, &mut self.file.get_ref()).map_err(Error::io(&self.path))?;
-                let copy = hdf5::File::edit(temporary, &self.path)?;
-                h5ad::write::extend(&copy, &original, &source.settings, annotations)?;
-                copy
-            }
-        };
+        }
+    }
+
+    fn write_new(self, dataset: &Dataset, annotations: &Annotations<'_>) -> Result<()> {
+        let file = hdf5::File::create(self.temporary()?, &self.path)?;
+        h5ad::write::fill(&file, dataset, annotations)?;
         file.close()?;
         self.commit()
+    }
+
+    fn write_copy(self, source: &Source, annotations: &Annotations<'_>) -> Result<()> {
+        let temporary = self.temporary()?;
+        let Some(original) = source.reopen_h5ad()? else {
+            return self.write_new(&source.read_again()?, annotations);
+        };
+        let mut input = File::open(&source.path).map_err(Error::io(&source.path))?;
+        io::copy(&mut input, &mut self.file.get_ref()).map_err(Error::io(&self.path))?;
+        let copy = hdf5::File::edit(temporary, &self.path)?;
+        h5ad::write::extend(&copy, &original, &source.settings, annotations)?;
+        copy.close()?;
+        self.commit()
+    }
+
+    fn temporary(&self) -> Result<&Path> {
+        let pending = self.pending.as_ref().map(|it| &*it.temporary);
+        pending.ok_or_else(|| Error::unsupported(&self.path, "an h5ad needs a regular file"))
     }
 
     fn name_file(&self, error: io::Error) -> io::Error {

@@ -1,15 +1,15 @@
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use qdiff_core::Matrix;
 
 use crate::{
-    Dataset, Metadata, ReadSettings, Result, Value,
+    Dataset, Metadata, Note, Orientation, ReadSettings, Result, Value,
     error::require,
     format::{self, Format},
     h5ad, scale,
     source::Source,
-    table,
-    tenx::{self, space_ranger},
+    part::retain_by_position,
+    table, tenx, vendor,
 };
 
 /// The stage that every reader reports to its monitor.
@@ -22,6 +22,7 @@ pub(crate) const STAGE: &str = "Reading";
 /// | h5ad, from anndata 0.5 on | `X`, a layer or `raw`; CSR, CSC or dense | `anndata.read_h5ad` |
 /// | 10x `.h5`, folder or `matrix.mtx` | the gene expression features | `scanpy.read_10x_h5`, `read_10x_mtx` |
 /// | Space Ranger folder | the filtered matrix, and the [spots' positions](Metadata::coordinates) | `scanpy.read_visium` |
+/// | Xenium or MERSCOPE folder | the genes without blanks and controls, and the table of cells | `squidpy.read.vizgen` |
 /// | CSV or TSV, gzip or not | either way round, as its names show | `pandas.read_csv` |
 ///
 /// Whole numbers are taken for [counts](crate::Scale::Counts). Other values are taken for
@@ -47,7 +48,9 @@ pub(crate) const STAGE: &str = "Reading";
 /// # Ok::<(), qdiff_io::Error>(())
 /// ```
 pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> {
-    read_path(path.as_ref(), settings)
+    let contents = read_contents(path.as_ref(), settings)?;
+    let scale = scale::decide(path.as_ref(), &contents, settings.scale)?;
+    Ok(Dataset { matrix: contents.matrix, scale, metadata: contents.metadata })
 }
 
 /// Reads one entry of an h5ad's `uns`, as [`Metadata::uns`] does, without reading the matrix.
@@ -66,30 +69,40 @@ pub fn read_uns(path: impl AsRef<Path>, entry: &str) -> Result<Option<Value>> {
     }
 }
 
-fn read_path(path: &Path, settings: &ReadSettings) -> Result<Dataset> {
-    let filtered = space_ranger::matrix_in(path);
-    let path = filtered.as_deref().unwrap_or(path);
+/// Reads all but the scale, which may be in doubt.
+pub(crate) fn read_contents(path: &Path, settings: &ReadSettings) -> Result<Contents> {
+    let inside = vendor::matrix_in(path);
+    let path = inside.as_deref().unwrap_or(path);
     let format = format::detect(path)?;
     if let (Format::TenxText | Format::Table, Some(layer)) = (&format, &settings.layer) {
         require("layer", layer, &[])?;
     }
-    let contents = match &format {
+    let mut contents = match &format {
         Format::H5ad(file) => h5ad::read(file, settings),
         Format::TenxH5(file) => tenx::h5::read(file, settings),
         Format::TenxText => tenx::folder::read(path, &settings.monitor),
-        Format::Table => table::read(path, settings),
+        Format::Table => read_table(path, settings),
     }?;
-    let scale = scale::decide(path, &contents, settings.scale)?;
-    let Contents { matrix, mut metadata, .. } = contents;
+    let (metadata, is_h5ad) = (&mut contents.metadata, matches!(format, Format::H5ad(_)));
     metadata.notes.extend(metadata.duplicate_names());
-    if let (Format::TenxH5(_) | Format::TenxText, Some(table)) =
-        (&format, space_ranger::positions_of(path))
-    {
-        metadata.positions = Some(table::read_coordinates(table, &metadata.cell_names)?);
+    if !is_h5ad {
+        let cells = vendor::cells_of(path);
+        if let Some(table) = cells.clone().or_else(|| vendor::positions_of(path)) {
+            metadata.positions = Some(table::read_coordinates(table, &metadata.cell_names)?);
+        }
+        cells.into_iter().try_for_each(|table| metadata.join(table))?;
     }
-    let is_h5ad = matches!(format, Format::H5ad(_));
-    metadata.source = Some(Source::new(path, settings, is_h5ad, &metadata.cell_names)?);
-    Ok(Dataset { matrix, scale, metadata })
+    metadata.source = Some(Source::file(path, settings, is_h5ad, &metadata.cell_names)?);
+    Ok(contents)
+}
+
+fn read_table(path: &Path, settings: &ReadSettings) -> Result<Contents> {
+    let by_name = vendor::is_merscope(path).then_some(Orientation::Rows);
+    let settings = ReadSettings { cells_in: settings.cells_in.or(by_name), ..settings.clone() };
+    let mut contents = table::read(path, &settings)?;
+    let blanks: Vec<_> = contents.metadata.gene_names.iter().map(|it| vendor::is_blank(it)).collect();
+    contents.leave_out(|feature| blanks[feature].then_some("Blank"));
+    Ok(contents)
 }
 
 /// What a reader found, before the scale is decided.
@@ -105,5 +118,21 @@ impl Contents {
     /// For a format that holds nothing but a matrix and its names.
     pub(crate) fn new(matrix: Matrix, metadata: Metadata) -> Self {
         Self { matrix, metadata, marked_as_log: false, other_layers: Vec::new() }
+    }
+
+    /// Drops and counts the features for which `kind` names something other than a gene.
+    pub(crate) fn leave_out<'a>(&mut self, kind: impl Fn(usize) -> Option<&'a str>) {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        for kind in (0..self.matrix.n_genes()).filter_map(&kind) {
+            *counts.entry(kind).or_default() += 1;
+        }
+        let Metadata { gene_names, gene_ids, notes, .. } = &mut self.metadata;
+        let is_gene = |feature| kind(feature).is_none();
+        self.matrix.retain_genes(is_gene);
+        for labels in std::iter::once(gene_names).chain(gene_ids) {
+            retain_by_position(labels, is_gene);
+        }
+        let note = |(kind, count): (&str, _)| Note::FeaturesLeftOut { kind: kind.into(), count };
+        notes.extend(counts.into_iter().map(note));
     }
 }

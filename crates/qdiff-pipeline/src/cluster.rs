@@ -1,12 +1,15 @@
 use qdiff_core::{Method, Monitor, random::DEFAULT_SEED};
 use qdiff_graph::{Clustering, Leiden, Objective, Partition};
-use qdiff_io::{Annotations, Column, Field, Metadata};
+use qdiff_io::{Annotations, Column, Metadata};
 
 use crate::{
-    Error, GraphOutcome, Input, Outcome, Result, Table,
+    Error, Frame, GraphOutcome, Input, Outcome, Result, Table,
     record::{Record, key_or, path_of},
     words::{count, first_few},
 };
+
+/// The column of `obs`, unless the user gives another.
+pub(crate) const COLUMN: &str = "qdiff_cluster";
 
 /// The cluster of the cells that have no genes and no edges.
 const EMPTY: &str = "empty";
@@ -95,7 +98,7 @@ impl ClusterStep {
     /// # Errors
     /// As [`check`](Self::check), or if the monitor cancels.
     pub fn run(&self, input: &Input, graph: &GraphOutcome) -> Result<ClusterOutcome> {
-        let column = key_or(self.key.as_deref(), "qdiff_cluster")?;
+        let column = key_or(self.key.as_deref(), COLUMN)?;
         let affinities = graph.affinities();
         let Found { partition, modularity, choice, record } =
             self.partition(affinities, graph.settings().method == Method::Paper)?;
@@ -169,6 +172,14 @@ struct Found {
     record: Record,
 }
 
+impl ClusterOutcome {
+    /// Each cell's cluster and the clusters' names, with none for the empty cells.
+    pub(crate) fn without_empty(&self) -> (Vec<Option<u32>>, Vec<String>) {
+        let names: Vec<_> = self.names.iter().filter(|&name| name != EMPTY).cloned().collect();
+        (self.labels.iter().map(|&it| ((it as usize) < names.len()).then_some(it)).collect(), names)
+    }
+}
+
 impl Outcome for ClusterOutcome {
     fn summary(&self) -> Vec<String> {
         let mut sizes = vec![0; self.names.iter().filter(|&name| name != EMPTY).count()];
@@ -190,10 +201,7 @@ impl Outcome for ClusterOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        table.write(["cell", "cluster"], |table| {
-            names.cell_names.iter().zip(&self.labels).try_for_each(|(cell, &label)| {
-                table.row(&[Field::Text(cell), Field::Text(&self.names[label as usize])])
-            })
-        })
+        let labels = self.labels.iter().map(|&label| &self.names[label as usize]);
+        Frame::default().texts("cluster", labels).write_per_cell("cell", names, table)
     }
 }

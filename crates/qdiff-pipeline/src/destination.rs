@@ -5,7 +5,7 @@ use std::{
 
 use qdiff_io::{Annotations, Base, Dataset, Metadata, Output, write_matrix_table};
 
-use crate::{Error, Frame, Outcome, Result, Table};
+use crate::{Error, Frame, Outcome, Result, Study, Table};
 
 /// Where results go: an h5ad that also holds the input, or the main table of the last step.
 ///
@@ -68,6 +68,16 @@ impl Destination {
             return Err(Error::Destination { path: path.clone(), problem });
         }
         Ok(())
+    }
+
+    /// As [`spare`](Self::spare), for all that a study reads. An h5ad may replace a single input,
+    /// since it holds all of that.
+    ///
+    /// # Errors
+    /// If the target is any other of its files.
+    pub fn spare_study(&self, study: &Study) -> Result<()> {
+        let held = study.only_input().filter(|_| self.is_h5ad());
+        study.paths().filter(|&path| Some(path) != held).try_for_each(|path| self.spare(path))
     }
 
     /// Saves the input with all `outcomes`, or the table of the last of them.

@@ -1,19 +1,13 @@
-use ndarray::{Axis, s};
-use qdiff_core::{Method, Monitor, random::DEFAULT_SEED};
-use qdiff_factor::{
-    embedding::{Branches, Branching, Embedding, Phate, local_dimension},
-    projection::{Kind, LinearFit, LinearMap},
-};
-use qdiff_io::{Annotations, Column, Metadata};
-use qdiff_plot::{Coloring, Figure, Scatter};
+//! The step that places the cells in a few dimensions.
 
-use crate::{
-    Frame, GraphOutcome, Input, Outcome, Result, Table,
-    genes::genes_of,
-    model::{record_of, score_names},
-    record::{PREFIX, Record, key_or, path_of},
-    words::{count, first_few, numbers},
-};
+mod outcome;
+
+use ndarray::Axis;
+use qdiff_core::{Method, Monitor, random::DEFAULT_SEED};
+use qdiff_factor::{embedding::{Branching, Embedding, Phate, local_dimension}, projection::{LinearFit, LinearMap}};
+
+pub use self::outcome::EmbedOutcome;
+use crate::{GraphOutcome, Input, Result, record::{PREFIX, Record, key_or, path_of}};
 
 /// The neighbours from which a cell's local dimension is estimated.
 const LOCAL_NEIGHBORS: usize = 48;
@@ -29,23 +23,6 @@ pub struct EmbedStep {
     seed: u64,
     key: Option<String>,
     monitor: Monitor,
-}
-
-/// The place of every cell in a few dimensions.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct EmbedOutcome {
-    /// The embedding.
-    pub embedding: Embedding,
-    /// Each cell's branch and local intrinsic dimension, if they were asked for.
-    pub branches: Option<(Branches, Vec<f32>)>,
-    /// The linear map from expression to the coordinates, unless it was declined.
-    pub map: Option<LinearFit>,
-    key: String,
-    /// The start of the names of columns in `obs`.
-    prefix: String,
-    path: String,
-    record: Record,
 }
 
 impl Default for EmbedStep {
@@ -152,7 +129,7 @@ impl EmbedStep {
             return Ok(None);
         }
         let (map, genes) =
-            (LinearMap::default().monitor(self.monitor.clone()), genes_of(&input.metadata));
+            (LinearMap::default().monitor(self.monitor.clone()), input.metadata.genes());
         // The map passes over empty cells by itself, which spares a copy of the matrix.
         Ok(Some(if aside.iter().all(|&cell| is_empty(cell)) {
             map.fit(cells, embedding.coordinates.view(), genes)?
@@ -167,95 +144,3 @@ impl EmbedStep {
     }
 }
 
-impl EmbedOutcome {
-    /// Draws the first two coordinates, coloured by a column of `obs`, or else by the branches.
-    ///
-    /// # Errors
-    /// If there is no such column, or only one coordinate.
-    pub fn draw(&self, input: &Metadata, column: Option<&str>) -> Result<Figure> {
-        let coordinates = &self.embedding.coordinates;
-        let points = coordinates.slice(s![.., ..coordinates.ncols().min(2)]);
-        let title = column.or(self.branches.as_ref().map(|_| "branch"));
-        let scatter = Scatter::default()
-            .title(title.map_or("qPHATE".into(), |it| format!("qPHATE, by {it}")));
-        let (codes, names) = match (column.map(|it| input.column(it)).transpose()?, &self.branches)
-        {
-            (Some(Column::Float(values)), _) => {
-                return Ok(scatter.draw(points, Coloring::Values(&values))?);
-            }
-            (Some(column), _) => column.to_categorical(),
-            (None, Some((branches, _))) => {
-                (branches.labels.clone(), numbers(branches.n_branches()))
-            }
-            (None, None) => return Ok(scatter.draw(points, Coloring::Uniform)?),
-        };
-        Ok(scatter.draw(points, Coloring::Categories { codes: &codes, names: &names })?)
-    }
-}
-
-impl Outcome for EmbedOutcome {
-    fn summary(&self) -> Vec<String> {
-        let it = &self.embedding;
-        let mut lines = vec![
-            format!(
-                "Embedded {} in {}",
-                count(it.coordinates.nrows(), "cell"),
-                count(it.coordinates.ncols(), "dimension")
-            ),
-            format!("diffusion time {}, stress {:.3}", it.time, it.stress),
-        ];
-        if it.n_pieces > 1 {
-            let aside = count(it.set_aside.len(), "cell");
-            lines.push(format!(
-                "the graph has {} pieces, whose distances mean nothing; {aside} set aside",
-                it.n_pieces
-            ));
-        }
-        if it.is_degenerate {
-            lines.push("all cells coincide; use fewer --neighbors or a shorter --time".into());
-        }
-        if let Some((branches, _)) = &self.branches {
-            lines.push(format!(
-                "cells in each branch: {}",
-                first_few(branches.sizes.iter().map(ToString::to_string), 12)
-            ));
-        }
-        if let Some(map) = &self.map {
-            let shares = map.explained.iter().map(|share| format!("{:.0}%", 100.0 * share));
-            lines.push(format!(
-                "the linear map for projection reproduces {} of the axes",
-                first_few(shares, 6)
-            ));
-        }
-        lines
-    }
-
-    fn annotate<'a>(&'a self, annotations: &mut Annotations<'a>) {
-        let model = self.map.as_ref().map(|map| record_of(&map.model));
-        annotations.obsm(format!("X_{}", self.key), self.embedding.coordinates.view());
-        annotations.uns(&self.path, self.record.clone().with_some("model", model).into());
-        if let Some((branches, dimensions)) = &self.branches {
-            let categories = numbers(branches.n_branches());
-            let dimensions = dimensions.iter().copied().map(f64::from).collect();
-            annotations
-                .obs(
-                    format!("{}_branch", self.prefix),
-                    Column::Categorical { codes: branches.labels.clone(), categories },
-                )
-                .obs(format!("{}_local_dimension", self.prefix), Column::Float(dimensions));
-        }
-    }
-
-    fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let coordinates = &self.embedding.coordinates;
-        let axes = score_names(Kind::Linear, coordinates.ncols());
-        let mut frame = Frame::default().texts("cell", &names.cell_names).array(&axes, coordinates);
-        if let Some((branches, dimensions)) = &self.branches {
-            let labels =
-                branches.labels.iter().map(|it| it.map(|it| it.to_string()).unwrap_or_default());
-            frame =
-                frame.texts("branch", labels).floats("local_dimension", dimensions.iter().copied());
-        }
-        frame.write(table)
-    }
-}

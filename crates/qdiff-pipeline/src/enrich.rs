@@ -2,7 +2,7 @@ use std::path::Path;
 
 use qdiff_factor::projection::{Kind, Model};
 use qdiff_io::{Annotations, GeneSet, Metadata, read_gene_sets};
-use qdiff_stats::{Enrichment, EnrichmentTest, GeneSets};
+use qdiff_stats::{EnrichedSet, Enrichment, EnrichmentTest, GeneSets};
 
 use crate::{
     Frame, Outcome, Result, Table,
@@ -68,6 +68,11 @@ impl EnrichStep {
         Self { key: Some(key.into()), ..self }
     }
 
+    /// Checks that the sets have genes of this input, so that a mistake need not wait for programs.
+    pub(crate) fn check(&self, input: &Metadata) -> Result<()> {
+        Ok(GeneSets::new(&input.gene_names, &self.sets).map(drop)?)
+    }
+
     /// Tests every gene set.
     ///
     /// # Errors
@@ -105,16 +110,27 @@ impl EnrichStep {
 }
 
 impl EnrichOutcome {
+    /// Each list's best few sets, of those that are significant.
+    pub(crate) fn best(&self, few: usize) -> Frame {
+        self.frame_of(|rank, set| rank < few && set.fdr <= FDR)
+    }
+
     fn frame(&self) -> Frame {
-        let lists = || self.list_names.iter().zip(&self.enrichment.lists);
-        let sets = || lists().flat_map(|it| &it.1.sets);
+        self.frame_of(|_, _| true)
+    }
+
+    fn frame_of(&self, keep: impl Fn(usize, &EnrichedSet) -> bool) -> Frame {
+        let lists = self.list_names.iter().zip(&self.enrichment.lists);
+        let ranked = lists.flat_map(|(name, list)| list.sets.iter().enumerate().map(move |it| (name, it)));
+        let rows: Vec<_> = ranked.filter(|(_, (rank, set))| keep(*rank, set)).collect();
+        let sets = || rows.iter().map(|row| row.1.1);
         let spell = |genes: &[u32]| {
             genes.iter().map(|&it| &*self.gene_names[it as usize]).collect::<Vec<_>>().join(" ")
         };
         Frame::default()
             .texts(
                 "program",
-                lists().flat_map(|(name, list)| std::iter::repeat_n(name, list.sets.len())),
+                rows.iter().map(|row| row.0),
             )
             .texts("gene_set", sets().map(|it| &self.set_names[it.set]))
             .doubles("p_value", sets().map(|it| it.p_value))

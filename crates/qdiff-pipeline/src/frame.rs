@@ -1,7 +1,7 @@
 use ndarray::Array2;
-use qdiff_io::{Field, Value};
+use qdiff_io::{Fate, Field, Metadata, Value};
 
-use crate::{Result, Table};
+use crate::{Result, Table, quality::KEPT};
 
 /// A table in memory.
 ///
@@ -51,11 +51,35 @@ impl Frame {
     /// # Errors
     /// If writing fails.
     pub fn write(&self, table: Table<'_>) -> Result<()> {
-        table.write(self.0.iter().map(|column| &column.0), |table| {
-            let rows = (0..)
-                .map_while(|row| self.0.iter().map(|it| it.1.get(row)).collect::<Option<Vec<_>>>());
-            rows.take_while(|row| !row.is_empty()).try_for_each(|row| table.row(&row))
+        table.write(self.headings(), |table| self.rows().try_for_each(|row| table.row(&row)))
+    }
+
+    /// Writes these columns after the cells' names. A cell that was set aside keeps its row, blank
+    /// but for the reason in a last column `qc`.
+    pub(crate) fn write_per_cell(&self, heading: &str, input: &Metadata, table: Table<'_>) -> Result<()> {
+        let cells = input.listing();
+        let has_reasons = cells.iter().any(|it| it.1.reason().is_some());
+        let headings = [heading].into_iter().chain(self.headings()).chain(has_reasons.then_some("qc"));
+        let mut fields = Vec::new();
+        table.write(headings, |table| {
+            cells.into_iter().try_for_each(|(name, fate)| {
+                let row = if let Fate::Kept(row) = fate { Some(row) } else { None };
+                fields.clear();
+                fields.push(Field::Text(name));
+                fields.extend(self.0.iter().map(|it| row.and_then(|row| it.1.get(row)).unwrap_or(Field::Missing)));
+                fields.extend(has_reasons.then(|| Field::Text(fate.reason().unwrap_or(KEPT))));
+                table.row(&fields)
+            })
         })
+    }
+
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|column| column.0.as_str())
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Vec<Field<'_>>> {
+        let row = |row| self.0.iter().map(|it| it.1.get(row)).collect::<Option<Vec<_>>>();
+        (0..).map_while(row).take_while(|row| !row.is_empty())
     }
 }
 

@@ -4,7 +4,7 @@ use qdiff_core::{Expression, Matrix, Normalization};
 use qdiff_io::{Dataset, Metadata, ReadSettings, Scale};
 
 use crate::{
-    Error, Result, fingerprint,
+    Error, Result, Study, fingerprint,
     record::Record,
     words::{count, grouped},
 };
@@ -22,16 +22,16 @@ pub struct Input {
 }
 
 impl Input {
-    /// Reads a file or a 10x folder, and normalises it if it holds counts.
+    /// Reads a file or a 10x folder, and normalises it if it holds counts. [`Study`] can do more.
     ///
     /// # Errors
-    /// As [`qdiff_io::read`] and [`new`](Self::new).
+    /// As [`Study::read`] and [`new`](Self::new).
     pub fn read(
         path: impl AsRef<Path>,
         settings: &ReadSettings,
         normalization: Normalization,
     ) -> Result<Self> {
-        Self::new(qdiff_io::read(path, settings)?, normalization)
+        Self::new(Study::new([path.as_ref()]).settings(settings.clone()).read()?, normalization)
     }
 
     /// Takes over a data set, and normalises it if it holds counts.

@@ -7,7 +7,7 @@ use qdiff_io::{Annotations, Metadata};
 
 use crate::{
     Frame, GraphOutcome, Input, Outcome, Result, Table,
-    genes::genes_of,
+    families::dominant_family,
     model::{record_of, score_names},
     record::{Record, key_or, path_of},
     words::{count, first_few},
@@ -51,6 +51,7 @@ pub struct ProgramOutcome {
     pub programs: Programs,
     /// What it takes to score other samples on the programs.
     pub model: Model,
+    flags: Vec<Option<&'static str>>,
     key: String,
     path: String,
     record: Record,
@@ -117,8 +118,10 @@ impl ProgramStep {
             .with_some("graph", graph)
             .with("explained", programs.explained)
             .with("converged", programs.converged);
-        let model = Model::from_programs(&programs, cells, genes_of(&input.metadata))?;
+        let model = Model::from_programs(&programs, cells, input.metadata.genes())?;
+        let flag = |genes: &Vec<_>| dominant_family(genes, &input.metadata.gene_names);
         Ok(ProgramOutcome {
+            flags: programs.top_genes(TOP_GENES).iter().map(flag).collect(),
             programs,
             model,
             key,
@@ -141,11 +144,22 @@ impl ProgramOutcome {
             .floats("weight", rows().map(|row| row.1.1))
     }
 
-    fn names(&self) -> Vec<String> {
+    /// `ribosomal` or `mitochondrial`, if such genes have most of the weight of a program's 50
+    /// heaviest. Such a program tends to reflect the quality of cells.
+    pub fn flag(&self, program: usize) -> Option<&'static str> {
+        self.flags.get(program).copied().flatten()
+    }
+
+    pub(crate) fn title(&self, program: usize) -> String {
+        let name = &self.names()[program];
+        self.flag(program).map_or_else(|| name.clone(), |flag| format!("{name} ({flag})"))
+    }
+
+    pub(crate) fn names(&self) -> Vec<String> {
         score_names(Kind::Programs, self.programs.rank())
     }
 
-    fn gene(&self, gene: u32) -> String {
+    pub(crate) fn gene(&self, gene: u32) -> String {
         self.model.parts().genes.names[gene as usize].clone()
     }
 }
@@ -162,7 +176,7 @@ impl Outcome for ProgramOutcome {
             ),
             format!("{ending} after {}", count(fit.objectives.len(), "iteration")),
         ];
-        lines.extend(self.names().into_iter().zip(fit.top_genes(7)).map(|(name, genes)| {
+        lines.extend((0..).map(|at| self.title(at)).take(fit.rank()).zip(fit.top_genes(7)).map(|(name, genes)| {
             match genes.len() {
                 0 => format!("{name}: unused"),
                 _ => format!("{name}: {}", first_few(genes.iter().map(|it| self.gene(it.0)), 6)),
@@ -176,6 +190,7 @@ impl Outcome for ProgramOutcome {
             .record
             .clone()
             .with("model", record_of(&self.model))
+            .with("flags", self.flags.iter().map(|it| it.unwrap_or_default().to_owned()).collect::<Vec<_>>())
             .with("top_genes", self.top_genes());
         annotations
             .obsm(format!("X_{}", self.key), self.programs.usages.view())
@@ -184,7 +199,6 @@ impl Outcome for ProgramOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let frame = Frame::default().texts("cell", &names.cell_names);
-        frame.array(&self.names(), &self.programs.usages).write(table)
+        Frame::default().array(&self.names(), &self.programs.usages).write_per_cell("cell", names, table)
     }
 }

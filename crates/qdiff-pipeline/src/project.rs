@@ -4,7 +4,6 @@ use qdiff_io::{Annotations, Column, Metadata};
 
 use crate::{
     Error, Frame, Input, Outcome, Result, Table,
-    genes::genes_of,
     model::score_names,
     record::{PREFIX, Record, key_or, path_of},
     words::{count, first_few},
@@ -72,7 +71,7 @@ impl ProjectStep {
         let projector =
             Projector::default().baseline(self.baseline).min_coverage(self.min_coverage);
         let (projector, genes) =
-            (projector.monitor(self.monitor.clone()), genes_of(&samples.metadata));
+            (projector.monitor(self.monitor.clone()), samples.metadata.genes());
         let project = |model: &Model| {
             let names = score_names(model.parts().kind, model.parts().weights.nrows());
             Ok::<_, Error>((names, projector.project(model, &samples.expression, &genes)?))
@@ -170,9 +169,8 @@ impl Outcome for ProjectOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let frame = Frame::default().texts("sample", &names.cell_names);
         self.scores()
-            .fold(frame, |frame, (name, of, at)| frame.floats(name, values(of, at)))
-            .write(table)
+            .fold(Frame::default(), |frame, (name, of, at)| frame.floats(name, values(of, at)))
+            .write_per_cell("sample", names, table)
     }
 }

@@ -1,9 +1,9 @@
 use ndarray::Array2;
 use qdiff_core::{Expression, Grid, Kernel, Matrix, Normalization, Transferred};
-use qdiff_io::{Annotations, Column, Dataset, Field, Metadata, Scale};
+use qdiff_io::{Annotations, Column, Dataset, Metadata, Scale};
 
 use crate::{
-    Error, Outcome, Result, Table,
+    Error, Frame, Outcome, Result, Table,
     genes::shared_genes,
     record::{Record, key_or, path_of},
     words::count,
@@ -151,13 +151,9 @@ impl Outcome for TransferOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        table.write(["cell", "label", "confidence"], |table| {
-            names.cell_names.iter().zip(&self.labels).try_for_each(|(cell, found)| {
-                let label =
-                    found.map_or(Field::Missing, |it| Field::Text(&self.names[it.label as usize]));
-                let confidence = found.map_or(0.0, |it| it.confidence as f32);
-                table.row(&[Field::Text(cell), label, Field::Float(confidence)])
-            })
-        })
+        let labels = self.labels.iter().map(|it| it.map_or("", |it| &self.names[it.label as usize]));
+        let confidences = self.labels.iter().map(|it| it.map_or(0.0, |it| it.confidence as f32));
+        let frame = Frame::default().texts("label", labels).floats("confidence", confidences);
+        frame.write_per_cell("cell", names, table)
     }
 }

@@ -24,3 +24,14 @@ pub(crate) fn first_few(mut items: impl Iterator<Item = String>, few: usize) -> 
 pub(crate) fn numbers(count: usize) -> Vec<String> {
     (0..count).map(|number| number.to_string()).collect()
 }
+
+/// A number to three digits, for reading.
+pub(crate) fn rounded(number: f64) -> String {
+    match number.abs() {
+        size if size.fract() == 0.0 && size < 1e9 => number.to_string(),
+        size if (1e-3..1e6).contains(&size) => {
+            format!("{number:.*}", (2.0 - size.log10().floor()) as usize)
+        }
+        _ => format!("{number:.1e}"),
+    }
+}

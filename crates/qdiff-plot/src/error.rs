@@ -23,14 +23,14 @@ pub enum Error {
     /// The points are not in two dimensions.
     #[error("the points have {0} columns; expected 2")]
     Dimensions(usize),
-    /// There is not one value or label per cell.
-    #[error("{name} has {found} entries; expected {expected}, one per cell")]
+    /// There is not one value or label per cell, row or column.
+    #[error("{name} has {found} entries; expected {expected}")]
     Length {
         /// What has the wrong length.
         name: String,
         /// Its length.
         found: usize,
-        /// The number of cells.
+        /// The length needed.
         expected: usize,
     },
     /// A cell's category has no name.

@@ -28,6 +28,36 @@ impl Figure {
         svg::document(self.size, &self.shapes)
     }
 
+    /// As [`svg`](Self::svg), but if that takes more than `bytes`, all but the text becomes one
+    /// image, as fine as fits. A limit that the text alone exceeds is not met.
+    ///
+    /// # Errors
+    /// If the image cannot be encoded.
+    pub fn svg_within(&self, bytes: usize) -> Result<String> {
+        let whole = self.svg()?;
+        if whole.len() <= bytes {
+            return Ok(whole);
+        }
+        let (origin, size) = ([0.0; 2], self.size);
+        let (mut canvas, mut texts) = (Canvas::new(origin, size)?, Vec::new());
+        for shape in &self.shapes {
+            match shape {
+                Shape::Text { .. } | Shape::UprightText { .. } => texts.push(shape.clone()),
+                _ => canvas.paint(shape),
+            }
+        }
+        let mut pixels = canvas.pixels;
+        loop {
+            let smaller = raster::shrink(&pixels);
+            let shapes = [&[Shape::Image { origin, size, pixels }], &texts[..]].concat();
+            let document = svg::document(size, &shapes)?;
+            match smaller.filter(|_| document.len() > bytes) {
+                Some(smaller) => pixels = smaller,
+                None => return Ok(document),
+            }
+        }
+    }
+
     /// The figure as a PNG file, with two pixels for each of the SVG's.
     ///
     /// The font has Latin, Greek and Cyrillic letters. Those it lacks appear as boxes.
@@ -65,7 +95,8 @@ impl Figure {
         } else {
             let mut canvas = Canvas::new(viewport.origin, viewport.size)?;
             shapes.for_each(|shape| canvas.paint(&shape));
-            self.shapes.push(Shape::Image { origin: viewport.origin, pixels: canvas.pixels });
+            let (origin, size) = (viewport.origin, viewport.size);
+            self.shapes.push(Shape::Image { origin, size, pixels: canvas.pixels });
         }
         Ok(())
     }

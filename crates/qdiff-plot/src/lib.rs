@@ -1,8 +1,9 @@
 //! Figures of cells and tissue from plain arrays, as SVG or PNG.
 //!
 //! [`Scatter`] draws an embedding or positions, coloured by category or value. [`TissueMap`] draws
-//! genes on the polygons of a tissue. Either gives a [`Figure`], to encode in a [`Format`]. The
-//! font is built in, so no system library or font is needed.
+//! genes on the polygons of a tissue, [`DotPlot`] markers by group, [`Bars`] the top genes of
+//! programs, and [`Histogram`] one number per cell. Each gives a [`Figure`], to encode in a
+//! [`Format`]. The font is built in, so no system library or font is needed.
 //!
 //! ```
 //! use qdiff_plot::{Coloring, Format, Scatter};
@@ -13,22 +14,29 @@
 //! # Ok::<(), qdiff_plot::Error>(())
 //! ```
 
+mod bars;
 mod color_scale;
+mod dot_plot;
 mod error;
 mod figure;
 mod font;
 mod format;
+mod histogram;
 mod legend;
 mod palette;
 mod raster;
 mod scatter;
 mod shape;
 mod svg;
+mod ticks;
 mod tissue_map;
 mod viewport;
 
+pub use bars::Bars;
+pub use dot_plot::DotPlot;
 pub use error::{Error, Result};
 pub use figure::Figure;
 pub use format::Format;
+pub use histogram::Histogram;
 pub use scatter::{Coloring, Scatter};
 pub use tissue_map::{Panel, TissueMap};

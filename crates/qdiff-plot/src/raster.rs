@@ -1,7 +1,7 @@
 //! Painting shapes as pixels.
 
 use tiny_skia::{
-    Color, FillRule, LineCap, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
+    Color, FillRule, FilterQuality, LineCap, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
 };
 
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Image pixels per CSS pixel, as on a dense screen.
-pub(crate) const DENSITY: f32 = 2.0;
+const DENSITY: f32 = 2.0;
 
 /// The pixels of a part of a figure, white at first.
 pub(crate) struct Canvas {
@@ -46,7 +46,12 @@ impl Canvas {
             Shape::Text { start, size, text } => {
                 font::outlines(text, *size, *start).for_each(|path| self.fill(&path, &solid(INK)));
             }
-            Shape::Image { origin, pixels } => {
+            Shape::UprightText { start: [x, y], size, text } => {
+                let turn = Transform::from_rotate_at(-90.0, *x, *y);
+                let letters = font::outlines(text, *size, [*x, *y]).filter_map(|it| it.transform(turn));
+                letters.for_each(|path| self.fill(&path, &solid(INK)));
+            }
+            Shape::Image { origin, pixels, .. } => {
                 let [x, y] = self.locate(*origin).map(|at| at.round() as i32);
                 let (paint, unmoved) = (PixmapPaint::default(), Transform::identity());
                 self.pixels.draw_pixmap(x, y, pixels.as_ref(), &paint, unmoved, None);
@@ -83,6 +88,17 @@ impl Canvas {
             }
         }
     }
+}
+
+/// The picture with about half the pixels, unless it is tiny already.
+pub(crate) fn shrink(pixels: &Pixmap) -> Option<Pixmap> {
+    const FACTOR: f32 = 0.7;
+    let [width, height] = [pixels.width(), pixels.height()].map(|it| it as f32);
+    let mut small = Pixmap::new((width * FACTOR) as u32, (height * FACTOR) as u32)?;
+    let scale = Transform::from_scale(small.width() as f32 / width, small.height() as f32 / height);
+    let paint = PixmapPaint { quality: FilterQuality::Bilinear, ..PixmapPaint::default() };
+    small.draw_pixmap(0, 0, pixels.as_ref(), &paint, scale, None);
+    (width.max(height) > 64.0).then_some(small)
 }
 
 pub(crate) fn encode(pixels: &Pixmap) -> Result<Vec<u8>> {

@@ -34,9 +34,16 @@ pub(crate) enum Shape {
         size: f32,
         text: String,
     },
+    /// As `Text`, but reading upwards.
+    UprightText {
+        start: Point,
+        size: f32,
+        text: String,
+    },
     /// Shapes that were too many to keep, painted with their top left corner at `origin`.
     Image {
         origin: Point,
+        size: Point,
         pixels: Pixmap,
     },
 }
@@ -53,6 +60,12 @@ impl Shape {
     /// Text that starts at `left` and is centred on the height `middle`.
     pub(crate) fn text([left, middle]: Point, size: f32, text: String) -> Self {
         Self::Text { start: [left, middle + 0.36 * size], size, text }
+    }
+
+    /// Text that ends at `right`, shortened to the `room` it has.
+    pub(crate) fn flush_right([right, y]: Point, size: f32, text: &str, room: f32) -> Self {
+        let text = font::fit(text, size, room);
+        Self::text([right - font::width(&text, size), y], size, text)
     }
 
     /// Text around a point, shortened to the `room` it has.

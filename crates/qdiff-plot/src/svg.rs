@@ -5,7 +5,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use crate::{
     Result,
     palette::INK,
-    raster::{self, DENSITY},
+    raster,
     shape::{Point, Rgb, Shape},
 };
 
@@ -36,8 +36,11 @@ fn element(shape: &Shape) -> Result<String> {
             let text = htmlize::escape_text(text);
             format!(r#"<text x="{x:.1}" y="{y:.1}" font-size="{size}">{text}</text>"#)
         }
-        Shape::Image { origin: [x, y], pixels } => {
-            let [width, height] = [pixels.width(), pixels.height()].map(|it| it as f32 / DENSITY);
+        Shape::UprightText { start: [x, y], size, text } => {
+            let (place, text) = (format!("translate({x:.1} {y:.1})"), htmlize::escape_text(text));
+            format!(r#"<text transform="{place} rotate(-90)" font-size="{size}">{text}</text>"#)
+        }
+        Shape::Image { origin: [x, y], size: [width, height], pixels } => {
             let png = BASE64_STANDARD.encode(raster::encode(pixels)?);
             format!(
                 r#"<image x="{x}" y="{y}" width="{width}" height="{height}" xlink:href="data:image/png;base64,{png}"/>"#

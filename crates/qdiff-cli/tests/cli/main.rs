@@ -5,5 +5,8 @@ mod downstream;
 mod files;
 mod quality;
 mod spatial;
+mod failures;
+mod run;
+mod study;
 mod support;
 mod transfer;

@@ -8,6 +8,7 @@ mod h5ad_reading;
 mod h5ad_writing;
 mod output;
 mod real_data;
+mod studies;
 mod support;
 mod tables;
 mod tenx;

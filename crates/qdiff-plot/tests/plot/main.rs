@@ -1,5 +1,7 @@
 //! Tests through the public API.
 
+mod charts;
+
 use ndarray::{Array2, array};
 use proptest::{collection::vec, num::f64::ANY, prelude::*, test_runner::RngSeed};
 use qdiff_plot::{Coloring, Figure, Panel, Scatter, TissueMap};

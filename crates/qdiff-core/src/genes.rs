@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use qdiff_core::Result;
-
-use crate::programs::require_same;
+use crate::{Result, error::check_same};
 
 /// What the columns of a matrix are called.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -21,9 +19,13 @@ impl Genes {
         Self { names: names.into_iter().map(Into::into).collect(), ids: None }
     }
 
-    pub(super) fn check(&self, n_genes: usize) -> Result<()> {
-        require_same("gene names", self.names.len(), n_genes)?;
-        self.ids.iter().try_for_each(|ids| require_same("gene ids", ids.len(), n_genes))
+    /// Checks that there is a name, and any id, for each of `n_genes`.
+    ///
+    /// # Errors
+    /// If there is not.
+    pub fn check(&self, n_genes: usize) -> Result<()> {
+        check_same("gene names", self.names.len(), n_genes)?;
+        self.ids.iter().try_for_each(|ids| check_same("gene ids", ids.len(), n_genes))
     }
 
     fn name(&self, gene: usize) -> &str {
@@ -56,6 +58,15 @@ impl Genes {
             *found = find(&by_name, self.name(gene));
         }
         matches
+    }
+
+    /// As [`find_in`](Self::find_in), one to one: repeated names pair up in order.
+    pub fn pair_with(&self, other: &Self) -> Vec<Option<usize>> {
+        let mut is_taken = vec![false; other.names.len()];
+        let take_one = |matches: Vec<usize>| {
+            matches.into_iter().find(|&it| !std::mem::replace(&mut is_taken[it], true))
+        };
+        self.find_in(other).into_iter().map(take_one).collect()
     }
 }
 
