@@ -10,6 +10,7 @@ mod programs;
 mod project;
 mod simulate;
 mod spatial_genes;
+mod survival;
 mod transfer;
 
 use clap::Subcommand;
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     Enrich(enrich::Arguments),
     Project(project::Arguments),
     SpatialGenes(spatial_genes::Arguments),
+    #[command(subcommand)]
+    Survival(survival::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -43,6 +46,7 @@ impl Command {
             Self::Enrich(arguments) => arguments.run(context),
             Self::Project(arguments) => arguments.run(context),
             Self::SpatialGenes(arguments) => arguments.run(context),
+            Self::Survival(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

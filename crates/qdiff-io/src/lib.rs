@@ -2,7 +2,8 @@
 //!
 //! [`read`] takes an h5ad, a 10x Genomics folder or `.h5` file, or a CSV or TSV table, and decides
 //! by content which it is. [`Output`] writes an h5ad that holds the input and your [`Annotations`];
-//! [`TableWriter`] writes tables. No system library is needed.
+//! [`TableWriter`] writes tables, and [`Sheet`] reads those of named columns, such as clinical data.
+//! No system library is needed.
 //!
 //! ```
 //! use qdiff_io::{Annotations, Base, Column, Output, ReadSettings, Scale, read};
@@ -54,7 +55,7 @@ pub use read::{read, read_uns};
 pub use scale::Scale;
 pub use settings::{Orientation, ReadSettings};
 pub use table::{
-    Field, GeneSet, TableWriter, read_coordinates, read_gene_list, read_gene_sets,
-    write_matrix_table,
+    Field, GeneSet, Sheet, SheetColumn, TableWriter, read_coordinates, read_gene_list,
+    read_gene_sets, write_matrix_table,
 };
 pub use value::Value;

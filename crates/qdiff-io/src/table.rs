@@ -7,6 +7,7 @@ mod numbers;
 mod orientation;
 mod positions;
 mod records;
+mod sheet;
 mod write;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ use qdiff_core::Matrix;
 
 pub use self::gmt::{GeneSet, read_gene_list, read_gene_sets};
 pub use self::positions::read_coordinates;
+pub use self::sheet::{Sheet, SheetColumn};
 pub use self::write::{Field, TableWriter, write_matrix_table};
 use self::{layout::Layout, numbers::Numbers, records::Records};
 use crate::{

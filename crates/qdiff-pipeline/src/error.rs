@@ -49,6 +49,9 @@ pub enum Error {
     /// The analysis of a tissue failed.
     #[error(transparent)]
     Spatial(#[from] qdiff_spatial::Error),
+    /// A survival analysis failed.
+    #[error(transparent)]
+    Survival(#[from] qdiff_survival::Error),
     /// A picture could not be drawn.
     #[error(transparent)]
     Plot(#[from] qdiff_plot::Error),

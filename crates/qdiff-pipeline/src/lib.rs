@@ -42,6 +42,7 @@ mod project;
 mod record;
 mod simulated;
 mod spatial_genes;
+mod survival;
 mod transfer;
 mod words;
 
@@ -62,4 +63,5 @@ pub use programs::{ProgramOutcome, ProgramStep, Variant};
 pub use project::{ProjectOutcome, ProjectStep};
 pub use record::FORMAT_VERSION;
 pub use spatial_genes::{SpatialGeneOutcome, SpatialGeneStep, SpatialPictures};
+pub use survival::*;
 pub use transfer::{TransferOutcome, TransferStep};

@@ -42,11 +42,11 @@ impl Destination {
     }
 }
 
-fn numbered(stem: &str, count: usize) -> Vec<String> {
+pub(crate) fn numbered(stem: &str, count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{stem}_{number}")).collect()
 }
 
-fn named(matrix: Matrix) -> Dataset {
+pub(crate) fn named(matrix: Matrix) -> Dataset {
     let metadata =
         Metadata::new(numbered("cell", matrix.n_cells()), numbered("gene", matrix.n_genes()));
     Dataset { matrix, scale: Scale::Counts, metadata }

@@ -2,8 +2,8 @@
 //!
 //! [`CellSimulator`] makes realistic sparse counts of any shape. [`PhenotypeSimulator`] makes the
 //! experiment of the q-diffusion paper's Fig. 9, and [`TreeSimulator`] cells on a branching tree.
-//! [`TissueSimulator`] makes a section of tissue with
-//! spatially variable genes. One seed gives one data set at any thread count.
+//! [`TissueSimulator`] makes a section of tissue with spatially variable genes, and
+//! [`TrialSimulator`] an atlas with a clinical trial. One seed gives one data set at any thread count.
 //!
 //! ```
 //! use qdiff_sim::CellSimulator;
@@ -20,12 +20,14 @@ mod profile;
 mod sequencer;
 mod tissue;
 mod tree;
+mod trial;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
 pub use tissue::{Layout, SimulatedTissue, TissueSimulator};
 pub use tree::TreeSimulator;
+pub use trial::{SimulatedPatients, SimulatedTrial, TrialSimulator};
 
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]

@@ -29,6 +29,7 @@
 //! | `stats` | [`stats`]: marker tests, gene-set enrichment, the adjusted Rand index |
 //! | `factor` | [`factor`]: gene programs (qNMF), embeddings (qPHATE), branches, projection |
 //! | `spatial` | [`spatial`]: the tissue graph, spatially variable genes (scGCO) |
+//! | `survival` | [`survival`]: Cox models, Kaplan-Meier curves, differential treatment effects |
 //! | `plot` | [`plot`]: figures as SVG and PNG |
 //! | `sim` | [`sim`]: simulated counts with a known truth |
 //! | `io` | [`io`]: h5ad, 10x and tables |
@@ -52,6 +53,8 @@ pub use qdiff_sim as sim;
 pub use qdiff_spatial as spatial;
 #[cfg(feature = "stats")]
 pub use qdiff_stats as stats;
+#[cfg(feature = "survival")]
+pub use qdiff_survival as survival;
 pub use sprs;
 
 /// The types that most programs need.

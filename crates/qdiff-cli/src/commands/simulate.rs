@@ -1,4 +1,5 @@
 mod tissue;
+mod trial;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ pub(crate) enum Arguments {
     Phenotypes(Phenotypes),
     Tree(Tree),
     Tissue(tissue::Arguments),
+    Trial(trial::Arguments),
 }
 
 /// Sparse counts as a droplet experiment gives them
@@ -110,6 +112,7 @@ impl Arguments {
             Self::Phenotypes(it) => it.common.save(|| it.simulate(context), context),
             Self::Tree(it) => it.common.save(|| it.simulate(context), context),
             Self::Tissue(it) => it.run(context),
+            Self::Trial(it) => it.run(context),
         }
     }
 }

@@ -6,4 +6,5 @@ mod files;
 mod quality;
 mod spatial;
 mod support;
+mod survival;
 mod transfer;

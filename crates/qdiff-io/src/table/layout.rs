@@ -124,19 +124,15 @@ fn best_split(path: &Path) -> Result<Option<Split>> {
 
 impl Split {
     fn new(path: &Path, sample: &[u8], dialect: Dialect) -> Result<Self> {
-        const MOST_RECORDS: usize = 1000;
-        let (mut reader, mut records) = (Records::new(path, sample, dialect), Vec::new());
+        let records = sample_records(path, sample, dialect)?;
         // Each width, with the summed shares of numbers on its lines.
         let mut votes = BTreeMap::<usize, f64>::new();
-        while records.len() < MOST_RECORDS
-            && let Some(record) = reader.next()?
-        {
+        for record in &records {
             let width = record.width();
             let fields = record.fields().take(width.min(SAMPLED_FIELDS)).skip(1);
             let share = 1.0 / fields.len().max(1) as f64;
             *votes.entry(width).or_default() +=
                 share * fields.filter(|it| is_number(it)).count() as f64;
-            records.push(record.clone());
         }
         let (width, vote) =
             votes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
@@ -159,4 +155,15 @@ pub(super) fn read_sample(path: &Path) -> Result<Vec<u8>> {
         lines += 1;
     }
     Ok(sample)
+}
+
+pub(super) fn sample_records(path: &Path, sample: &[u8], dialect: Dialect) -> Result<Vec<Record>> {
+    const MOST_RECORDS: usize = 1000;
+    let (mut reader, mut records) = (Records::new(path, sample, dialect), Vec::new());
+    while records.len() < MOST_RECORDS
+        && let Some(record) = reader.next()?
+    {
+        records.push(record.clone());
+    }
+    Ok(records)
 }

@@ -7,6 +7,14 @@ use crate::{
     text::{parse_digits, parse_number, quote},
 };
 
+/// How pandas, R, SAS, databases, spreadsheets and cancer registries write a missing value.
+const MISSING: [&str; 10] =
+    ["", "NA", "NaN", "N/A", "#N/A", "<NA>", "NULL", ".", "--", "[Not Available]"];
+
+pub(super) fn is_missing(field: &[u8]) -> bool {
+    MISSING.iter().any(|word| field.eq_ignore_ascii_case(word.as_bytes()))
+}
+
 pub(super) fn is_number(field: &[u8]) -> bool {
     parse_number(field).or_else(|| parse_with_comma(field)).is_some()
 }
@@ -46,15 +54,16 @@ impl Numbers {
 
     /// As [`parse`](Self::parse), in double precision.
     pub(super) fn parse_wide(&mut self, field: &[u8], line: u64) -> Option<f64> {
-        self.parse(field, line).and_then(|_| parse_with_comma(field))
+        self.parse_fraction(field, line)
     }
 
-    fn parse_fraction(&mut self, field: &[u8], line: u64) -> Option<f32> {
+    fn parse_fraction<T: FromStr>(&mut self, field: &[u8], line: u64) -> Option<T> {
+        let parse_plain = || str::from_utf8(field).ok()?.parse().ok();
         let Some(at) = field.iter().position(|byte| matches!(byte, b'.' | b',')) else {
-            return parse_number(field);
+            return parse_plain();
         };
         let (mark, number) = match field[at] {
-            b'.' => (&mut self.point, parse_number(field)?),
+            b'.' => (&mut self.point, parse_plain()?),
             _ => (&mut self.comma, parse_with_comma(field)?),
         };
         mark.first.get_or_insert_with(|| (line, quote(field)));

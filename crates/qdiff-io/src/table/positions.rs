@@ -8,16 +8,13 @@ use ndarray::Array2;
 
 use self::columns::Columns;
 use super::{
-    numbers::Numbers,
+    numbers::{Numbers, is_missing},
     records::{Record, Records},
 };
 use crate::{
     Error, Result,
     text::{self, quote},
 };
-
-/// How pandas, R and spreadsheets write a missing number.
-const MISSING: [&str; 5] = ["", "NA", "NaN", "N/A", "#N/A"];
 
 /// Reads a table of positions, and gives x, y and any z for each of the `cell_names`, in order.
 ///
@@ -92,7 +89,7 @@ fn parse_position(
     let mut position = [0.0; 3];
     for (value, &at) in position.iter_mut().zip(axes) {
         let field = record.fields().nth(at).ok_or_else(misfit)?;
-        *value = if MISSING.iter().any(|word| field.eq_ignore_ascii_case(word.as_bytes())) {
+        *value = if is_missing(field) {
             f64::NAN
         } else {
             numbers.parse_wide(field, record.line).filter(|it| it.is_finite()).ok_or_else(|| {

@@ -1,0 +1,38 @@
+//! Telling events from censored times.
+
+use qdiff_io::SheetColumn;
+
+use super::{condition::among, report::quoted};
+use crate::{Error, Result};
+
+/// The codings that need no explanation, in lower case: censored, then event.
+const CODINGS: [[&str; 2]; 4] = [["0", "1"], ["1", "2"], ["false", "true"], ["f", "t"]];
+
+/// Whether each row had the event, and a line that says how that was read.
+pub(super) fn read(
+    column: SheetColumn<'_>,
+    named: Option<&str>,
+) -> Result<(Vec<Option<bool>>, String)> {
+    let (heading, (codes, levels)) = (column.heading(), column.labels());
+    let events = if let Some(values) = named {
+        among(column, values)?
+    } else {
+        let lower: Vec<_> = levels.iter().map(|level| level.to_lowercase()).collect();
+        let fits = |coding: &&[&str; 2]| lower.iter().all(|level| coding.contains(&level.as_str()));
+        let [[_, event]] = CODINGS.iter().filter(fits).collect::<Vec<_>>()[..] else {
+            return Err(Error::Data(format!(
+                "cannot tell which value of {heading:?} is the event: it holds {}; name that value \
+                 with --event-value, or write 0/1, 1/2 or FALSE/TRUE",
+                quoted(&levels)
+            )));
+        };
+        codes.iter().map(|&code| Some(lower[code? as usize] == *event)).collect()
+    };
+    let mut meanings = vec![false; levels.len()];
+    for (code, event) in codes.iter().zip(&events).filter_map(|(code, event)| code.zip(*event)) {
+        meanings[code as usize] = event;
+    }
+    let meaning =
+        |wanted| quoted(levels.iter().zip(&meanings).filter(|it| *it.1 == wanted).map(|it| it.0));
+    Ok((events, format!("in {heading:?}, event: {}; censored: {}", meaning(true), meaning(false))))
+}
