@@ -11,6 +11,7 @@ mod programs;
 mod quality;
 mod readers;
 mod spatial;
+mod survival;
 mod table;
 mod whole;
 
@@ -60,6 +61,8 @@ enum Benchmark {
     Markers,
     /// Spatial genes against Moran's I, and max-flow against its peer
     Spatial,
+    /// Cox models, against R's survival and lifelines
+    Survival,
 }
 
 fn main() -> Result<()> {
@@ -74,6 +77,7 @@ fn main() -> Result<()> {
         Some(Benchmark::Embed) => embed::run(),
         Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Spatial) => spatial::run(),
+        Some(Benchmark::Survival) => survival::run(),
         Some(Benchmark::Phenotypes) => phenotypes::run(),
     }
 }

@@ -14,6 +14,7 @@ mod qc;
 mod run;
 mod simulate;
 mod spatial_genes;
+mod survival;
 mod transfer;
 
 use clap::Subcommand;
@@ -33,6 +34,8 @@ pub(crate) enum Command {
     Enrich(enrich::Arguments),
     Project(project::Arguments),
     SpatialGenes(spatial_genes::Arguments),
+    #[command(subcommand)]
+    Survival(survival::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -54,6 +57,7 @@ impl Command {
             Self::Enrich(arguments) => arguments.run(context),
             Self::Project(arguments) => arguments.run(context),
             Self::SpatialGenes(arguments) => arguments.run(context),
+            Self::Survival(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

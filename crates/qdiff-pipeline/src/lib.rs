@@ -48,6 +48,7 @@ mod run;
 mod simulated;
 mod spatial_genes;
 mod study;
+mod survival;
 mod transfer;
 mod words;
 
@@ -73,4 +74,5 @@ pub use report::{Report, Section};
 pub use run::{Analysis, Folder, Run};
 pub use spatial_genes::{SpatialGeneOutcome, SpatialGeneStep, SpatialPictures};
 pub use study::Study;
+pub use survival::*;
 pub use transfer::{TransferOutcome, TransferStep};

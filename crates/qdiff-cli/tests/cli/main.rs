@@ -9,4 +9,5 @@ mod failures;
 mod run;
 mod study;
 mod support;
+mod survival;
 mod transfer;
