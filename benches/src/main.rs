@@ -10,6 +10,7 @@ mod phenotypes;
 mod programs;
 mod quality;
 mod spatial;
+mod segment;
 mod table;
 mod whole;
 
@@ -57,6 +58,8 @@ enum Benchmark {
     Markers,
     /// Spatial genes against Moran's I, and max-flow against its peer
     Spatial,
+    /// Tissue domains, against neighbour averaging
+    Segment,
 }
 
 fn main() -> Result<()> {
@@ -70,6 +73,7 @@ fn main() -> Result<()> {
         Some(Benchmark::Embed) => embed::run(),
         Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Spatial) => spatial::run(),
+        Some(Benchmark::Segment) => segment::run(),
         Some(Benchmark::Phenotypes) => phenotypes::run(),
     }
 }

@@ -8,6 +8,7 @@ mod graph;
 mod markers;
 mod programs;
 mod project;
+mod segment;
 mod simulate;
 mod spatial_genes;
 mod transfer;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Enrich(enrich::Arguments),
     Project(project::Arguments),
     SpatialGenes(spatial_genes::Arguments),
+    Segment(segment::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -43,6 +45,7 @@ impl Command {
             Self::Enrich(arguments) => arguments.run(context),
             Self::Project(arguments) => arguments.run(context),
             Self::SpatialGenes(arguments) => arguments.run(context),
+            Self::Segment(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

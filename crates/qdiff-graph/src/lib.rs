@@ -4,6 +4,8 @@
 //! |---|---|
 //! | find clusters, with no resolution to choose | [`Clustering`] |
 //! | find communities at a given resolution | [`Leiden`] |
+//! | cluster points | [`KMeans`] |
+//! | cluster a matrix of distances | [`Dendrogram::ward`] |
 //! | score a partition | [`Objective::quality`] |
 //! | see how clusters are linked | [`ClusterGraph`] |
 //! | find the separate pieces of a graph | [`connected_components`] |
@@ -30,12 +32,14 @@ mod error;
 mod expansion;
 mod groups;
 mod interchange;
+mod kmeans;
 mod leiden;
 mod max_flow;
 mod network;
 mod objective;
 mod partition;
 mod tally;
+mod ward;
 
 pub use clustering::{Clustering, Clusters};
 pub use collapse::ClusterGraph;
@@ -43,7 +47,9 @@ pub use components::connected_components;
 pub use error::{Error, Result};
 pub use expansion::{AlphaExpansion, Labelling};
 pub use interchange::{from_petgraph, to_petgraph};
+pub use kmeans::{Centers, KMeans, Means};
 pub use leiden::{Communities, Leiden};
 pub use max_flow::{Cut, MaxFlow};
 pub use objective::Objective;
 pub use partition::Partition;
+pub use ward::Dendrogram;

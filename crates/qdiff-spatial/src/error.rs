@@ -35,6 +35,21 @@ pub enum Error {
         /// The least that would do.
         needed: usize,
     },
+    /// More groups of cells were asked for than there is anything to fill them with.
+    #[error("cannot make {asked} {groups} from {found} {members}; ask for no more than that")]
+    TooManyGroups {
+        /// The number of groups.
+        asked: usize,
+        /// What they are, such as `"domains"`.
+        groups: &'static str,
+        /// The number of possible members.
+        found: usize,
+        /// What those are, such as `"rexels"`.
+        members: &'static str,
+    },
+    /// No cell can take part in a segmentation.
+    #[error("no cell has both coordinates and counts")]
+    NoCells,
     /// A setting, a count or a length is wrong.
     #[error(transparent)]
     Input(qdiff_core::Error),
@@ -80,6 +95,17 @@ pub(crate) fn require(
     expected: &'static str,
 ) -> Result<()> {
     if holds { Ok(()) } else { Err(qdiff_core::Error::Setting { name, value, expected }.into()) }
+}
+
+pub(crate) fn check_enough(
+    (asked, groups): (usize, &'static str),
+    (found, members): (usize, &'static str),
+) -> Result<()> {
+    if asked <= found {
+        Ok(())
+    } else {
+        Err(Error::TooManyGroups { asked, groups, found, members })
+    }
 }
 
 pub(crate) fn check_same(what: &'static str, found: usize, expected: usize) -> Result<()> {

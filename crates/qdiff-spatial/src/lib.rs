@@ -1,8 +1,11 @@
-//! Genes whose expression depends on the place in a tissue.
+//! The domains of a tissue, and the genes whose expression depends on the place in it.
 //!
 //! | To | Use |
 //! |---|---|
 //! | link neighbouring cells, from coordinates alone | [`TissueGraph`], which gives a [`Tissue`] |
+//! | segment a tissue into domains | [`Lds`] |
+//! | compare sets of cells as distributions | [`Mmd`] |
+//! | divide a tissue into small, compact regions | [`Parcellation`] |
 //! | put counts or log-normalised values on a tissue | [`TissueExpression`] |
 //! | find the spatially variable genes | [`ScGco`] |
 //! | see where one gene is high and low | [`SpatialGenes::segments`] |
@@ -27,15 +30,21 @@
 //! ```
 
 mod error;
+mod lds;
 mod measured;
+mod mmd;
 mod patterns;
+mod rexels;
 mod scgco;
 mod tissue;
 mod voronoi;
 
 pub use error::{Error, Result};
+pub use lds::{Comparison, Domains, Grouping, Lds, Trial};
 pub use measured::{Depths, TissueExpression};
+pub use mmd::{Discrepancy, Estimator, Mmd, MmdTest};
 pub use patterns::{PatternSearch, Patterns};
+pub use rexels::{Parcellation, Rexels};
 pub use scgco::{GeneResult, ScGco, Segment, Segmentation, SpatialGenes, Status};
 pub use tissue::{Tissue, TissueGraph};
 pub use voronoi::Voronoi;

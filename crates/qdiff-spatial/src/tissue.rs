@@ -5,7 +5,10 @@ use ndarray::ArrayView2;
 use qdiff_core::{AffinityGraph, Monitor, memory};
 use rayon::prelude::*;
 
-pub(crate) use self::sites::{Sites, median};
+pub(crate) use self::{
+    kd::Tree,
+    sites::{Sites, median},
+};
 use crate::{
     Error, Result,
     error::{check_same, require},

@@ -7,6 +7,7 @@
 //! | Which known gene sets does a list or a program draw on? | [`EnrichmentTest`] |
 //! | Which of many p-values are discoveries? | [`benjamini_hochberg`], [`benjamini_hochberg_log`] |
 //! | How well do two labellings agree? | [`adjusted_rand_index`], [`Bootstrap`] |
+//! | How well does each item fit its cluster? | [`silhouettes`] |
 //!
 //! Results keep the logarithm of each p-value and are ranked by it, so they stay in order far below
 //! the smallest `f64`. Cells are taken to be independent: a p-value says nothing of whether another
@@ -40,6 +41,7 @@ mod jaccard;
 mod markers;
 mod probability;
 mod rand_index;
+mod silhouette;
 
 pub use bootstrap::{Bootstrap, Estimate};
 pub use enrichment::{EnrichedList, EnrichedSet, Enrichment, EnrichmentTest, GeneChoice, GeneSets};
@@ -48,3 +50,4 @@ pub use fdr::{benjamini_hochberg, benjamini_hochberg_log};
 pub use jaccard::jaccard;
 pub use markers::{Comparison, Groups, Marker, MarkerTest, Markers, Statistic};
 pub use rand_index::adjusted_rand_index;
+pub use silhouette::silhouettes;

@@ -5,5 +5,6 @@ mod downstream;
 mod files;
 mod quality;
 mod spatial;
+mod segment;
 mod support;
 mod transfer;

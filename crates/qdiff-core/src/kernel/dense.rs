@@ -4,10 +4,13 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::{Engine, Kernel, weights::repair};
-use crate::{Cells, Expression, Result, memory, neighbors::Neighbor};
+use crate::{Cells, Expression, Metric, Result, memory, neighbors::Neighbor};
 
 /// The rows that are repaired at once.
 const BAND: usize = 256;
+
+/// The relative error that a separation may have.
+const TOLERANCE: f64 = 1e-4;
 
 /// What the entries of a dense matrix are.
 #[derive(Clone, Copy)]
@@ -63,6 +66,45 @@ impl Kernel {
         self.dense(Some(from), to, Entries::Affinities)
     }
 
+    /// Readies cells on the back end once, and returns the function that gives the separations of
+    /// any of them (rows) from any others (columns), as [`separations`](Self::separations) would
+    /// with this metric. The monitor advances by one step per entry.
+    ///
+    /// # Errors
+    /// If the back end cannot hold the cells. The function fails if a cell is out of range, the
+    /// block does not fit in memory, or the monitor cancels.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use qdiff_core::{Expression, Kernel, Matrix, Metric};
+    ///
+    /// let line = Expression::from_log(Matrix::from_dense(array![[1.0], [2.0], [4.0]].view())?);
+    /// let block = Kernel::paper().separation_blocks(&line, Metric::new(1.0, 1.0)?)?;
+    /// assert_eq!(block(&[2], &[0, 2])?, array![[9.0, 0.0]]);
+    /// # Ok::<(), qdiff_core::Error>(())
+    /// ```
+    pub fn separation_blocks<'a>(
+        &self,
+        cells: &'a Expression,
+        metric: Metric,
+    ) -> Result<impl Fn(&[u32], &[u32]) -> Result<Array2<f64>> + use<'a>> {
+        let engine = self.engine(&Cells::from(cells), metric)?;
+        Ok(move |rows: &[u32], columns: &[u32]| {
+            let mut block = engine.pairwise.block(rows, columns, &engine.monitor)?;
+            let pair = |(row, column): (usize, usize)| (rows[row], columns[column]);
+            let is_in_doubt = |&(at, &separation): &((usize, usize), &f64)| {
+                engine.rounding(rows[at.0], columns[at.1]) > TOLERANCE * separation
+            };
+            let doubts: Vec<_> = block.indexed_iter().filter(is_in_doubt).map(|it| it.0).collect();
+            let pairs: Vec<_> = doubts.iter().copied().map(pair).collect();
+            let exact = engine.pairwise.pairs(&pairs, &engine.monitor.uncounted())?;
+            for (at, separation) in doubts.into_iter().zip(exact) {
+                block[at] = separation;
+            }
+            Ok(block)
+        })
+    }
+
     fn dense(
         &self,
         from: Option<&Expression>,
@@ -109,7 +151,7 @@ impl Kernel {
         entries: Entries,
     ) -> Result<()> {
         if let Entries::Separations = entries {
-            return repair(engine, rows, lists, |_, error| move |_, it| error > 1e-4 * it);
+            return repair(engine, rows, lists, |_, error| move |_, it| error > TOLERANCE * it);
         }
         lists.par_iter_mut().for_each(|list| list.sort_unstable_by_key(Neighbor::rank));
         self.repair_for_weights(engine, rows, lists)?;

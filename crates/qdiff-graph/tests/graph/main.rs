@@ -5,6 +5,8 @@ mod degenerate;
 mod expansion;
 mod generate;
 mod igraph;
+mod kmeans;
 mod max_flow;
 mod naive;
 mod properties;
+mod ward;

@@ -36,17 +36,40 @@ fn halve(entries: &mut [(Point, u32)], splits: &mut [(usize, f64)]) {
 
 /// The pairs, lower first, in which one point is among the `k` nearest to the other.
 pub(super) fn nearest_pairs(points: &[Point], k: usize) -> Vec<(u32, u32)> {
-    let mut items: Vec<u32> = (0..points.len() as u32).collect();
-    let splits = arrange(&mut items, points);
+    let tree = Tree::new(points, (0..points.len() as u32).collect());
     let pairs_of = |&query: &u32| {
-        let mut search = Search { points, query, k, found: Vec::with_capacity(k + 1) };
-        search.visit(&items, &splits);
-        search.found.into_iter().map(move |(_, other)| (query.min(other), query.max(other)))
+        let found = tree.nearest(query, k).into_iter();
+        found.map(move |(_, other)| (query.min(other), query.max(other)))
     };
-    let mut pairs: Vec<_> = items.par_iter().flat_map_iter(pairs_of).collect();
+    let mut pairs: Vec<_> = tree.items.par_iter().flat_map_iter(pairs_of).collect();
     pairs.par_sort_unstable();
     pairs.dedup();
     pairs
+}
+
+/// Some of a list of points, arranged for search.
+pub(crate) struct Tree<'a> {
+    points: &'a [Point],
+    items: Vec<u32>,
+    splits: Vec<(usize, f64)>,
+}
+
+impl<'a> Tree<'a> {
+    pub(crate) fn new(points: &'a [Point], mut items: Vec<u32>) -> Self {
+        let splits = arrange(&mut items, points);
+        Self { points, items, splits }
+    }
+
+    /// The `k` other items nearest to any point of the list, after their squared distances,
+    /// nearest first.
+    pub(crate) fn nearest(&self, query: u32, k: usize) -> Vec<(f64, u32)> {
+        let k = k.min(self.items.len());
+        let mut search = Search { points: self.points, query, k, found: Vec::with_capacity(k + 1) };
+        if k > 0 {
+            search.visit(&self.items, &self.splits);
+        }
+        search.found
+    }
 }
 
 struct Search<'a> {
@@ -58,14 +81,20 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn admits(&self, squared_distance: f64) -> bool {
+        self.found.get(self.k - 1).is_none_or(|last| squared_distance < last.0)
+    }
+
     fn visit(&mut self, items: &[u32], splits: &[(usize, f64)]) {
         let centre = self.points[self.query as usize];
         if items.len() <= LEAF {
             for &item in items.iter().filter(|&&item| item != self.query) {
                 let distance = squared_distance(centre, self.points[item as usize]);
-                self.found
-                    .insert(self.found.partition_point(|it| it.0 <= distance), (distance, item));
-                self.found.truncate(self.k);
+                if self.admits(distance) {
+                    let rank = self.found.partition_point(|it| it.0 <= distance);
+                    self.found.insert(rank, (distance, item));
+                    self.found.truncate(self.k);
+                }
             }
             return;
         }
@@ -74,7 +103,7 @@ impl Search<'_> {
         let (low, high) = (0..middle, middle..items.len());
         let (near, far) = if beyond < 0.0 { (low, high) } else { (high, low) };
         self.visit(&items[near.clone()], &splits[near]);
-        if self.found.get(self.k - 1).is_none_or(|last| beyond * beyond < last.0) {
+        if self.admits(beyond * beyond) {
             self.visit(&items[far.clone()], &splits[far]);
         }
     }

@@ -1,0 +1,74 @@
+//! Features of cells, such that the distance between two sets' mean features is their MMD.
+//!
+//! They are the kernel's leading eigenfunctions, by Nyström's method. Each is scaled to the variance
+//! `λ / (λ + mean λ)` in place of its eigenvalue `λ`, which makes the MMD the regularised kernel
+//! Fisher discriminant of Harchaoui, Bach and Moulines (2007).
+
+use ndarray::{Array2, ArrayView2, Axis};
+use qdiff_core::{
+    Monitor,
+    linalg::{Svd, product, truncated_svd},
+    q,
+    random::Generator,
+};
+
+use super::dense::{draw, for_rows, squared_distances};
+use crate::{Result, tissue::median};
+
+const DIMENSIONS: usize = 30;
+
+/// The cells at which the kernel is evaluated.
+const ANCHORS: usize = 256;
+
+/// The most cells that the eigenfunctions are fitted on, and that are held at once.
+const FITTED: usize = 8192;
+
+/// A squared distance below this share of the largest is a rounded 0.
+const ROUNDING: f64 = 1e-5;
+
+/// Cells by features, each of mean 0. There are no features if the cells are all alike.
+pub(super) fn embed(
+    coordinates: &Array2<f32>,
+    q: f64,
+    random: &mut Generator,
+    monitor: &Monitor,
+) -> Result<Array2<f32>> {
+    let Some(centre) = coordinates.mean_axis(Axis(0)) else { return Ok(coordinates.clone()) };
+    let coordinates = coordinates - &centre;
+    let anchors = draw(coordinates.view(), ANCHORS, random);
+    let separations = squared_distances(anchors.view(), anchors.view()).mapv(f64::from);
+    let least = ROUNDING * separations.fold(0.0, |most, &it| it.max(most));
+    let mut separations: Vec<f64> = separations.into_iter().filter(|&it| it > least).collect();
+    // Coordinates are in units of a typical separation, which serves if the anchors coincide.
+    let bandwidth = median(&mut separations).unwrap_or(1.0);
+    let affinities = |cells: ArrayView2<'_, f32>| {
+        let mut block = squared_distances(cells, anchors.view());
+        for_rows(&mut block, |_, mut row| {
+            row.mapv_inplace(|it| q::exp(q, -f64::from(it) / bandwidth) as f32);
+        });
+        block
+    };
+
+    monitor.begin("Embedding cells", coordinates.nrows() as u64);
+    let mut fitted = affinities(draw(coordinates.view(), FITTED, random).view());
+    let n_fitted = fitted.nrows() as f32;
+    let means =
+        fitted.mapv(f64::from).sum_axis(Axis(0)).mapv(|it| (it / f64::from(n_fitted)) as f32);
+    fitted -= &means;
+    let Svd { values, right, .. } = truncated_svd(&fitted.view(), DIMENSIONS, random);
+    let ridge = values.sum() / DIMENSIONS as f32;
+    let axes = right * values.mapv(|value| (n_fitted / (value * (value + ridge))).sqrt());
+    if fitted.nrows() == coordinates.nrows() {
+        return Ok(product(fitted.view(), axes.view()));
+    }
+
+    let mut features = Array2::zeros((coordinates.nrows(), axes.ncols()));
+    let bands = coordinates.axis_chunks_iter(Axis(0), FITTED);
+    for (cells, mut band) in bands.zip(features.axis_chunks_iter_mut(Axis(0), FITTED)) {
+        band.assign(&product((affinities(cells) - &means).view(), axes.view()));
+        monitor.advance(cells.nrows() as u64)?;
+    }
+    // The means were those of a sample.
+    let offsets = features.mean_axis(Axis(0));
+    Ok(offsets.iter().fold(features, |features, offsets| features - offsets))
+}

@@ -1,0 +1,141 @@
+//! The default method, in which every cell has its own rexel. [`Lds`] describes its steps.
+
+use ndarray::{Array2, Axis};
+use qdiff_core::{
+    Expression, Kernel, Search, memory,
+    random::{Generator, generator},
+};
+use qdiff_stats::silhouettes;
+use rayon::prelude::*;
+
+use super::{
+    Lds, Places, Trial,
+    align::align,
+    borders::redraw,
+    consensus::Ballots,
+    dense::{draw, squared_distances},
+    features::embed,
+    neighborhoods::{Centre, Neighborhoods, best_size},
+    result::{Found, mean},
+    round::Round,
+};
+use crate::Result;
+
+/// Rexels average away the noise that more landmarks would remove.
+const LANDMARKS: usize = 1024;
+
+const ROUNDS: u64 = 16;
+
+/// The most rexels on which groupings are scored.
+const SCORED: usize = 2048;
+
+/// Coarse groupings tend to score as well as the finer ones within them, so the finest that
+/// reaches this share of the best score is taken.
+const NEARLY_BEST: f64 = 0.95;
+
+/// The standard errors by which neighbours must be alike for a tissue to have domains.
+const SIGNIFICANT: f64 = 4.0;
+
+/// The least size of the neighbourhood that has a say in a cell's domain.
+const LEAST_SUPPORT: usize = 4;
+
+pub(super) fn segment(
+    settings: &Lds,
+    kernel: Kernel,
+    places: &Places<'_>,
+    expression: &Expression,
+) -> Result<Found> {
+    let (monitor, n) = (&settings.monitor, places.cells.len());
+    // The kernel draws from the first tasks of the seed, and the rounds from those after this one.
+    let random = &mut generator(settings.seed, ROUNDS);
+    let n_groups = n_groups(n, settings.n_domains);
+    memory::ensure(n as u64, 1000 + 12 * n_groups as u64, "the segmentation", "use fewer cells")?;
+
+    let features = features(settings, kernel, places, expression, random)?;
+    let rexel_size = settings.rexel_size.unwrap_or_else(|| best_size(places, &features, random));
+    let support = LEAST_SUPPORT.max(rexel_size / 2);
+    let neighbors = Neighborhoods::new(places, support, Centre::LeftOut, monitor)?;
+    let mut found = Found {
+        labels: vec![0; n],
+        confidence: vec![1.0; n],
+        silhouette: 0.0,
+        rexel_size,
+        rexels: None,
+        trials: Vec::new(),
+    };
+    let counts = match settings.n_domains {
+        _ if features.is_empty() => return Ok(found),
+        None if !is_patterned(&features, &neighbors) => return Ok(found),
+        None => 2..=(2 * n_groups / 3).max(2),
+        Some(n_domains) => n_domains..=n_domains,
+    };
+
+    let rexels =
+        Neighborhoods::new(places, rexel_size, Centre::Included, monitor)?.average(&features);
+    monitor.begin("Grouping rexels", ROUNDS);
+    let round = |turn: u64| {
+        let random = &mut generator(settings.seed, ROUNDS + 1 + turn);
+        let round = Round::new(rexels.view(), n_groups, random, monitor)?;
+        monitor.advance(1)?;
+        Ok(round)
+    };
+    let rounds: Vec<Round> = (0..ROUNDS).into_par_iter().map(round).collect::<Result<_>>()?;
+
+    let scored = draw(rexels.view(), SCORED, random);
+    let distances = squared_distances(scored.view(), scored.view()).mapv_into(f32::sqrt);
+    monitor.begin("Scoring domains", counts.clone().count() as u64);
+    for n_domains in counts {
+        let ballots = Ballots::cast(&rounds, scored.view(), n_domains);
+        let labels = ballots.consensus();
+        let votes: Vec<f64> = ballots.agreement(&labels).into_iter().map(f64::from).collect();
+        let silhouette = mean(&silhouettes(distances.view(), &labels)?);
+        found.trials.push(Trial { n_domains, silhouette, agreement: mean(&votes), leiden: None });
+        monitor.advance(1)?;
+    }
+    let Some(&Trial { n_domains, silhouette, .. }) = choose(&found.trials) else {
+        return Ok(found);
+    };
+
+    let ballots = Ballots::cast(&rounds, rexels.view(), n_domains);
+    let labels = redraw(&ballots.consensus(), &features, &neighbors, monitor)?;
+    let shares = ballots.agreement(&labels).into_iter().zip(neighbors.agreement(&labels));
+    let confidence = shares.map(|(rounds, neighbors)| rounds.midpoint(neighbors)).collect();
+    Ok(Found { labels, confidence, silhouette, ..found })
+}
+
+fn features(
+    settings: &Lds,
+    mut kernel: Kernel,
+    places: &Places<'_>,
+    expression: &Expression,
+    random: &mut Generator,
+) -> Result<Array2<f32>> {
+    if kernel.settings().landmarks.is_none() && kernel.settings().search != Search::Exact {
+        kernel = kernel.landmarks(LANDMARKS);
+    }
+    let cells: Vec<usize> = places.cells.iter().map(|&cell| cell as usize).collect();
+    let mut coordinates = kernel.coordinates(expression)?.select(Axis(0), &cells);
+    if settings.align {
+        align(&mut coordinates, &places.samples, random);
+    }
+    embed(&coordinates, kernel.settings().q, random, &settings.monitor)
+}
+
+/// The groups that a round starts from: a few to a domain, and more in a large tissue.
+fn n_groups(n_cells: usize, n_domains: Option<usize>) -> usize {
+    (n_cells.isqrt() / 4).clamp(32, 96).max(3 * n_domains.unwrap_or(0))
+}
+
+/// Whether cells are more like their neighbours than chance allows, by Moran's statistic.
+fn is_patterned(features: &Array2<f32>, neighbors: &Neighborhoods) -> bool {
+    let products = (neighbors.average(features) * features).sum_axis(Axis(1)).mapv(f64::from);
+    // Each pair of cells is in two of the products, which doubles the variance of their sum.
+    products.sum() > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt()
+}
+
+/// A good grouping has well separated domains, and the rounds agree on them.
+fn choose(trials: &[Trial]) -> Option<&Trial> {
+    let score = |trial: &Trial| trial.silhouette * trial.agreement;
+    let best = trials.iter().map(score).fold(0.0, f64::max);
+    trials.iter().rfind(|trial| best > 0.0 && score(trial) >= NEARLY_BEST * best).or(trials.first())
+}
