@@ -12,6 +12,7 @@ mod quality;
 mod readers;
 mod spatial;
 mod survival;
+mod segment;
 mod table;
 mod whole;
 
@@ -63,6 +64,8 @@ enum Benchmark {
     Spatial,
     /// Cox models, against R's survival and lifelines
     Survival,
+    /// Tissue domains, against neighbour averaging
+    Segment,
 }
 
 fn main() -> Result<()> {
@@ -78,6 +81,7 @@ fn main() -> Result<()> {
         Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Spatial) => spatial::run(),
         Some(Benchmark::Survival) => survival::run(),
+        Some(Benchmark::Segment) => segment::run(),
         Some(Benchmark::Phenotypes) => phenotypes::run(),
     }
 }

@@ -12,6 +12,7 @@ mod programs;
 mod project;
 mod qc;
 mod run;
+mod segment;
 mod simulate;
 mod spatial_genes;
 mod survival;
@@ -36,6 +37,7 @@ pub(crate) enum Command {
     SpatialGenes(spatial_genes::Arguments),
     #[command(subcommand)]
     Survival(survival::Arguments),
+    Segment(segment::Arguments),
     Transfer(transfer::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
@@ -58,6 +60,7 @@ impl Command {
             Self::Project(arguments) => arguments.run(context),
             Self::SpatialGenes(arguments) => arguments.run(context),
             Self::Survival(arguments) => arguments.run(context),
+            Self::Segment(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),

@@ -8,6 +8,7 @@ mod spatial;
 mod failures;
 mod run;
 mod study;
+mod segment;
 mod support;
 mod survival;
 mod transfer;
