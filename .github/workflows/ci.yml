@@ -22,6 +22,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # It installs the CUDA tools. The CUDA checks are skipped on ARM.
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.arch == 'X64'
+        with:
+          init-shell: none
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - run: rustup default 1.95
       - run: .ci/run
+        env:
+          # nvcc 12.0 cannot read the headers of a newer GCC.
+          NVCC_PREPEND_FLAGS: -ccbin g++-12

@@ -1,6 +1,7 @@
-//! The project's chores: `cargo xtask ci` and `cargo xtask bench`.
+//! The project's chores. `cargo xtask` lists them.
 
 mod ci;
+mod cuda;
 mod python;
 mod shell;
 
@@ -8,13 +9,23 @@ use std::{env, process::ExitCode};
 
 use crate::shell::{Result, cargo, run};
 
-const USAGE: &str = "usage: cargo xtask ci | cargo xtask bench [--help]";
+const USAGE: &str = "usage: cargo xtask TASK
+
+  ci              every check besides `cargo test --workspace`
+  bench [--help]  the benchmarks
+  cuda            every check of the CUDA back end that needs no GPU
+  ptx [--check]   compile the CUDA kernels, or check that the PTX is up to date
+  gpu-check       build target/gpu-check, a program that checks and times a GPU";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let result = match arguments.split_first() {
         Some((task, [])) if task == "ci" => ci::check(),
         Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, [])) if task == "cuda" => cuda::check(),
+        Some((task, [])) if task == "ptx" => cuda::write_ptx(),
+        Some((task, [flag])) if task == "ptx" && flag == "--check" => cuda::check_ptx(),
+        Some((task, [])) if task == "gpu-check" => cuda::build_gpu_check(),
         _ => Err(USAGE.into()),
     };
     result.map_or_else(

@@ -1,8 +1,10 @@
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use crate::{
     Expression, Result, Row,
     error::{check_index, check_len, check_same},
+    memory,
 };
 
 /// Borrowed cells over one list of genes: what a [`Backend`](crate::Backend) works on.
@@ -84,6 +86,25 @@ impl<'a> Cells<'a> {
         f64::from(f32::from_bits(high as u32)) - f64::from(f32::from_bits(low).min(0.0))
     }
 
+    /// The cells' positions, from the fewest non-zeros to the most.
+    pub fn sparsest_first(&self) -> Vec<u32> {
+        let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
+        order.sort_by_key(|&cell| self.rows[cell as usize].len());
+        order
+    }
+
+    /// The zeros that [`Pairwise::block`](crate::Pairwise::block) fills in.
+    ///
+    /// # Errors
+    /// If a cell is out of range, or the block does not fit in memory.
+    pub fn blank_block(&self, rows: &[u32], columns: &[u32]) -> Result<Array2<f64>> {
+        self.check(rows.iter().chain(columns).copied())?;
+        let size = rows.len() as u64 * columns.len() as u64;
+        let advice = "ask for fewer cells, or for the sparse graph";
+        memory::ensure(size, 8, "a dense block of cells by cells", advice)?;
+        Ok(Array2::zeros((rows.len(), columns.len())))
+    }
+
     /// The cells that are not empty, and their positions.
     pub(crate) fn filled(&self) -> (Self, Vec<u32>) {
         let numbered = self.rows.iter().copied().zip(0..);
@@ -91,7 +112,11 @@ impl<'a> Cells<'a> {
         (Self { rows, n_genes: self.n_genes }, positions)
     }
 
-    pub(crate) fn check(&self, cells: impl IntoIterator<Item = u32>) -> Result<()> {
+    /// Checks that these are positions of cells.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self, cells: impl IntoIterator<Item = u32>) -> Result<()> {
         let last = cells.into_iter().max();
         last.map_or(Ok(()), |cell| check_index("cell", cell as usize, self.n_cells()))
     }

@@ -74,6 +74,20 @@ pub enum Error {
     /// The back end cannot do the job.
     #[error("{0}")]
     Backend(String),
+    /// The job would not fit in the memory of a back end's device.
+    #[error("{job} needs {:.2} MB on {device}, and {:.2} MB is available; {advice}", *.needed as f64 / 1e6, *.available as f64 / 1e6)]
+    DeviceMemory {
+        /// The device, in words.
+        device: String,
+        /// What was to be done.
+        job: &'static str,
+        /// The bytes it needs.
+        needed: usize,
+        /// The bytes available.
+        available: usize,
+        /// The way out.
+        advice: &'static str,
+    },
     /// The job would not fit in memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),

@@ -1,6 +1,7 @@
 use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Error, Result, error::check_same, memory};
 
 /// The same number of neighbours for each cell, nearest first. No cell is its own neighbour.
 ///
@@ -30,6 +31,49 @@ impl Neighbors {
             return Err(Error::Malformed(problem));
         }
         Ok(Self { cells, separations })
+    }
+
+    /// The part of [`Pairwise::nearest`](crate::Pairwise::nearest) that all back ends share.
+    ///
+    /// It checks the query, and calls `shortlist` with a count from 1 to the number of other cells
+    /// and with every cell's offset. That gives for each cell, in any order, candidates among which
+    /// are its nearest: each once, with its separation minus its offset.
+    ///
+    /// # Errors
+    /// As `nearest`, or if a shortlist is missing, too short, or names no cell.
+    ///
+    /// ```
+    /// use qdiff_core::Neighbors;
+    ///
+    /// let lists = vec![[(2, 9.0), (1, 1.0)], [(0, 1.0), (2, 4.0)], [(0, 9.0), (1, 4.0)]];
+    /// let nearest = Neighbors::search(3, 1, None, |_, _| Ok(lists))?;
+    /// assert_eq!(nearest.cells(), ndarray::array![[1], [0], [1]]);
+    /// # Ok::<(), qdiff_core::Error>(())
+    /// ```
+    pub fn search<List: IntoIterator<Item = (u32, f64)> + Send>(
+        n_cells: usize,
+        count: usize,
+        offsets: Option<&[f64]>,
+        shortlist: impl FnOnce(usize, &[f64]) -> Result<Vec<List>>,
+    ) -> Result<Self> {
+        let zeros = vec![0.0; n_cells];
+        let offsets = offsets.unwrap_or(&zeros);
+        check_same("offsets", offsets.len(), n_cells)?;
+        if let Some(&value) = offsets.iter().find(|offset| !offset.is_finite()) {
+            return Err(Error::Setting { name: "an offset", value, expected: "a finite number" });
+        }
+        let count = count.min(n_cells.saturating_sub(1));
+        if count == 0 {
+            return Ok(Self::from_lists(&vec![[]; n_cells], 0));
+        }
+        let entries = n_cells as u64 * count as u64;
+        memory::ensure(entries, 44, "the search for neighbours", "ask for fewer neighbours")?;
+
+        let lists = shortlist(count, offsets)?;
+        check_same("shortlists", lists.len(), n_cells)?;
+        let best = lists.into_par_iter().map(|list| best_of(list, count, offsets));
+        let broken = || Error::Backend("the back end gave an incomplete list of neighbours".into());
+        Ok(Self::from_lists(&best.collect::<Option<Vec<_>>>().ok_or_else(broken)?, count))
     }
 
     /// Takes the first `count` entries of each list.
@@ -69,6 +113,23 @@ impl Neighbors {
         let pairs = self.cells.row(cell).into_iter().zip(self.separations.row(cell));
         pairs.map(|(&cell, &separation)| (cell, separation))
     }
+}
+
+/// The `count` candidates with the lowest scores, in order, with their offsets added back.
+fn best_of(
+    candidates: impl IntoIterator<Item = (u32, f64)>,
+    count: usize,
+    offsets: &[f64],
+) -> Option<Vec<Neighbor>> {
+    let rank = |(cell, separation)| Neighbor { cell, separation }.rank();
+    let mut ranks: Vec<u128> = candidates.into_iter().map(rank).collect();
+    ranks.get(count - 1)?;
+    ranks.select_nth_unstable(count - 1).0.sort_unstable();
+    let mut best: Vec<_> = ranks[..count].iter().copied().map(Neighbor::from_rank).collect();
+    for entry in &mut best {
+        entry.separation = (entry.separation + offsets.get(entry.cell as usize)?).max(0.0);
+    }
+    Some(best)
 }
 
 /// One entry of a list of neighbours that is being worked on.

@@ -20,7 +20,7 @@
 //! # Features
 //!
 //! This crate only gathers others. [`Matrix`], [`Expression`] and [`AffinityGraph`] are always
-//! there; the rest comes with these features, all on by default.
+//! there; the rest comes with these features, all but `cuda` on by default.
 //!
 //! | Feature | Gives |
 //! |---|---|
@@ -33,9 +33,12 @@
 //! | `sim` | [`sim`]: simulated counts with a known truth |
 //! | `io` | [`io`]: h5ad, 10x and tables |
 //! | `pipeline` | [`pipeline`]: what the command line does, from file to file |
+//! | `cuda` | `cuda`: the kernel on NVIDIA GPUs |
 
 pub use ndarray;
 pub use qdiff_core::*;
+#[cfg(feature = "cuda")]
+pub use qdiff_cuda as cuda;
 #[cfg(feature = "factor")]
 pub use qdiff_factor as factor;
 #[cfg(feature = "graph")]

@@ -1,12 +1,13 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::ValueEnum;
 use qdiff::Kernel;
 
 /// Where distances are computed.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Device {
+    /// The processor
     Cpu,
-    #[value(hide = true)]
+    /// NVIDIA GPUs, in a build with the feature `cuda`
     Cuda,
 }
 
@@ -15,7 +16,12 @@ impl Device {
     pub(crate) fn attach(self, kernel: Kernel) -> Result<Kernel> {
         match self {
             Self::Cpu => Ok(kernel),
-            Self::Cuda => bail!("this build has no CUDA back end; use --device cpu"),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => Ok(kernel.backend(qdiff::cuda::Cuda::new()?)),
+            #[cfg(not(feature = "cuda"))]
+            Self::Cuda => anyhow::bail!(
+                "this build has no CUDA back end; build qdiff with `--features cuda`, or use --device cpu"
+            ),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{
     stream::Stream,
     sweep::{Scratch, Sink},
 };
-use crate::{Error, Monitor, Neighbors, Pairwise, Result, error::check_same, memory};
+use crate::{Cancelled, Monitor, Neighbors, Pairwise, Result};
 
 /// The most cells streamed at once. Their copy, the only one made, stays in the last-level cache.
 const STREAM_CELLS: usize = 1024;
@@ -58,48 +58,14 @@ impl<'a> Prepared<'a> {
             })
         })
     }
-}
 
-impl Pairwise for Prepared<'_> {
-    fn block(&self, rows: &[u32], columns: &[u32], monitor: &Monitor) -> Result<Array2<f64>> {
-        self.plan.cells.check(rows.iter().chain(columns).copied())?;
-        let size = rows.len() as u64 * columns.len() as u64;
-        memory::ensure(
-            size,
-            8,
-            "a dense block of cells by cells",
-            "ask for fewer cells, or for the sparse graph",
-        )?;
-        let mut block = Array2::zeros((rows.len(), columns.len()));
-        // Laying out a tile costs the same however few cells are streamed over it.
-        if rows.len() >= columns.len().min(STREAM_CELLS) {
-            self.fill((rows, columns), block.view_mut(), monitor)?;
-        } else {
-            self.fill((columns, rows), block.view_mut().reversed_axes(), monitor)?;
-        }
-        Ok(block)
-    }
-
-    fn nearest(
+    /// Computes each pair once, with the sparser cell streamed.
+    fn offer_all_pairs(
         &self,
-        count: usize,
-        offsets: Option<&[f64]>,
+        selection: &Selection<'_>,
         monitor: &Monitor,
-    ) -> Result<Neighbors> {
-        let (rows, width) = (self.plan.cells.rows(), self.plan.width());
-        let zeros = vec![0.0; rows.len()];
-        let offsets = check_offsets(offsets.unwrap_or(&zeros), rows.len())?;
-        let count = count.min(rows.len().saturating_sub(1));
-        if count == 0 {
-            return Ok(Neighbors::from_lists(&vec![[]; rows.len()], 0));
-        }
-        let entries = rows.len() as u64 * count as u64;
-        memory::ensure(entries, 44, "the search for neighbours", "ask for fewer neighbours")?;
-
-        // Each pair is computed once, with the sparser cell streamed.
-        let mut order: Vec<u32> = (0..rows.len() as u32).collect();
-        order.sort_by_key(|&cell| rows[cell as usize].len());
-        let selection = Selection::new(count, offsets);
+    ) -> Result<(), Cancelled> {
+        let (order, width) = (self.plan.cells.sparsest_first(), self.plan.width());
         // In order, since sparse cells are near to many and soon make the limits tight.
         (0..order.len()).step_by(STREAM_CELLS).par_bridge().try_for_each(|start| {
             let later = &order[start..];
@@ -117,8 +83,33 @@ impl Pairwise for Prepared<'_> {
                     monitor.advance(pairs.sum::<usize>() as u64)
                 })
             })
-        })?;
-        Ok(selection.finish())
+        })
+    }
+}
+
+impl Pairwise for Prepared<'_> {
+    fn block(&self, rows: &[u32], columns: &[u32], monitor: &Monitor) -> Result<Array2<f64>> {
+        let mut block = self.plan.cells.blank_block(rows, columns)?;
+        // Laying out a tile costs the same however few cells are streamed over it.
+        if rows.len() >= columns.len().min(STREAM_CELLS) {
+            self.fill((rows, columns), block.view_mut(), monitor)?;
+        } else {
+            self.fill((columns, rows), block.view_mut().reversed_axes(), monitor)?;
+        }
+        Ok(block)
+    }
+
+    fn nearest(
+        &self,
+        count: usize,
+        offsets: Option<&[f64]>,
+        monitor: &Monitor,
+    ) -> Result<Neighbors> {
+        Neighbors::search(self.plan.cells.n_cells(), count, offsets, |count, offsets| {
+            let selection = Selection::new(count, offsets);
+            self.offer_all_pairs(&selection, monitor)?;
+            Ok(selection.finish())
+        })
     }
 
     fn pairs(&self, pairs: &[(u32, u32)], monitor: &Monitor) -> Result<Vec<f64>> {
@@ -144,16 +135,6 @@ impl Pairwise for Prepared<'_> {
 
     fn rounding(&self) -> &[f64] {
         &self.plan.rounding
-    }
-}
-
-fn check_offsets(offsets: &[f64], n_cells: usize) -> Result<&[f64]> {
-    check_same("offsets", offsets.len(), n_cells)?;
-    match offsets.iter().find(|offset| !offset.is_finite()) {
-        Some(&value) => {
-            Err(Error::Setting { name: "an offset", value, expected: "a finite number" })
-        }
-        None => Ok(offsets),
     }
 }
 

@@ -6,10 +6,9 @@ use std::sync::{
 };
 
 use fearless_simd::prelude::*;
-use rayon::prelude::*;
 
 use super::sweep::{MAX_WIDTH, Sink};
-use crate::{Neighbors, neighbors::Neighbor};
+use crate::neighbors::Neighbor;
 
 /// The candidates that a tiled cell collects before it takes its lock.
 const BATCH: usize = 16;
@@ -51,17 +50,13 @@ impl<'a> Selection<'a> {
         self.limit(cell)
     }
 
-    pub(super) fn finish(self) -> Neighbors {
-        let restore = |&rank: &u128| {
-            let Neighbor { cell, separation } = Neighbor::from_rank(rank);
-            Neighbor { cell, separation: (separation + self.offsets[cell as usize]).max(0.0) }
+    /// Each cell's candidates, with their scores.
+    pub(super) fn finish(self) -> Vec<impl Iterator<Item = (u32, f64)> + Send + use<>> {
+        let unpack = |list: Mutex<Vec<u128>>| {
+            let ranks = list.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter();
+            ranks.map(Neighbor::from_rank).map(|it| (it.cell, it.separation))
         };
-        let sort = |list: Mutex<Vec<u128>>| -> Vec<Neighbor> {
-            let mut list = list.into_inner().unwrap_or_else(PoisonError::into_inner);
-            list.select_nth_unstable(self.count - 1).0.sort_unstable();
-            list[..self.count].iter().map(restore).collect()
-        };
-        Neighbors::from_lists(&self.lists.into_par_iter().map(sort).collect::<Vec<_>>(), self.count)
+        self.lists.into_iter().map(unpack).collect()
     }
 
     /// The sink for one sweep. The tile starts at `tile_start` in the order of `streamed`, and a

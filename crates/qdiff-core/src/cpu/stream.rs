@@ -47,7 +47,7 @@ impl Stream {
                     .zip(common)
                     .for_each(|(slot, &gene)| *slot = Entry { gene, value: 0.0 });
                 let mut filled = common.len();
-                for entry in take_block(row, &genes, plan.scale) {
+                for entry in take_block(row, &genes, plan.scaling.factor) {
                     let place = places[entry.gene as usize];
                     let is_rare = place == CommonGenes::RARE;
                     slots[select_unpredictable(is_rare, filled, place.into())] = entry;

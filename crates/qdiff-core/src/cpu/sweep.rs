@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::{
     fold::{Dot, Fold, Product},
-    plan::{Arithmetic, Plan},
+    plan::Plan,
     stream::{BLOCK_GENES, Entry, Stream, blocks, take_block},
 };
 use crate::Row;
@@ -63,13 +63,10 @@ impl Plan<'_> {
         sink: &mut impl Sink,
     ) {
         let job = Sweep { plan: self, stream, streamed, tiled };
-        match self.arithmetic {
-            Arithmetic::Gaussian => {
-                dispatch!(self.level, simd => job.run::<_, Dot<_>>(simd, scratch, sink));
-            }
-            Arithmetic::Product => {
-                dispatch!(self.level, simd => job.run::<_, Product<_>>(simd, scratch, sink));
-            }
+        if self.scaling.is_gaussian {
+            dispatch!(self.level, simd => job.run::<_, Dot<_>>(simd, scratch, sink));
+        } else {
+            dispatch!(self.level, simd => job.run::<_, Product<_>>(simd, scratch, sink));
         }
     }
 }
@@ -98,7 +95,7 @@ impl Sweep<'_> {
             let n_common = plan.common.of_block[block].len();
             tile[..genes.len() * width].fill(0.0);
             for (lane, row) in rows.iter_mut().enumerate() {
-                for entry in take_block(row, &genes, plan.scale) {
+                for entry in take_block(row, &genes, plan.scaling.factor) {
                     tile[entry.gene as usize * width + lane] = entry.value;
                 }
             }
@@ -122,16 +119,17 @@ impl Sweep<'_> {
 
         let mut separations = [0.0; MAX_WIDTH];
         for (position, totals) in totals.chunks_exact(2 * VECTORS * lanes).enumerate() {
-            let own_base = match plan.arithmetic {
-                Arithmetic::Gaussian => plan.cell_terms[self.streamed[position] as usize].base,
-                Arithmetic::Product => 0.0,
+            let own_base = if plan.scaling.is_gaussian {
+                plan.cell_terms[self.streamed[position] as usize].base
+            } else {
+                0.0
             };
             for vector in 0..VECTORS {
                 let halves = F::finish(simd, load(simd, &totals[2 * vector * lanes..]));
                 for (half, folded) in halves.into_iter().enumerate() {
                     let at = (2 * vector + half) * lanes / 2;
                     let bases = S::f64s::from_slice(simd, &tiled_bases[at..][..lanes / 2]);
-                    let sum = (folded + bases + own_base) * plan.unit;
+                    let sum = (folded + bases + own_base) * plan.scaling.unit;
                     sum.max(S::f64s::splat(simd, 0.0))
                         .store_slice(&mut separations[at..][..lanes / 2]);
                 }
