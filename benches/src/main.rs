@@ -1,5 +1,6 @@
 //! Measures qdiff beside its peers, and prints Markdown tables. Run it with `cargo xtask bench`.
 
+mod batches;
 mod embed;
 mod inputs;
 mod kernel;
@@ -9,6 +10,7 @@ mod measure;
 mod phenotypes;
 mod programs;
 mod quality;
+mod replicates;
 mod spatial;
 mod table;
 mod whole;
@@ -55,6 +57,10 @@ enum Benchmark {
     Embed,
     /// Marker tests, against illico and scanpy
     Markers,
+    /// Clusters across batches, against scanpy with Harmony
+    Batches,
+    /// Tests on donors, against `PyDESeq2`
+    Replicates,
     /// Spatial genes against Moran's I, and max-flow against its peer
     Spatial,
 }
@@ -67,6 +73,8 @@ fn main() -> Result<()> {
         Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
         Some(Benchmark::Quality { seeds }) => quality::run(seeds),
         Some(Benchmark::Programs) => programs::run(),
+        Some(Benchmark::Batches) => batches::run(),
+        Some(Benchmark::Replicates) => replicates::run(),
         Some(Benchmark::Embed) => embed::run(),
         Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Spatial) => spatial::run(),

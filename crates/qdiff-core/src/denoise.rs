@@ -1,11 +1,14 @@
 //! The default graph: [`Method::Denoised`](crate::Method::Denoised) describes its steps.
 
+mod alignment;
+mod batches;
 mod components;
 mod depth;
 mod directions;
 mod index;
 mod kmeans;
 mod mapping;
+mod mutual;
 mod rank;
 
 use ndarray::Array2;
@@ -43,9 +46,16 @@ pub(crate) struct Atlas {
     trend: DepthTrend,
     offsets: Vec<f32>,
     seed: u64,
+    has_batches: bool,
 }
 
-pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
+/// `positions` are those of the engine's cells among all `n_cells`.
+pub(crate) fn link(
+    kernel: &Kernel,
+    engine: &Engine<'_>,
+    (n_cells, positions): (usize, &[u32]),
+) -> Result<Links> {
+    let batches = kernel.batches_of(n_cells, positions)?;
     let n = engine.n_cells();
     let k = kernel.settings.neighbors.min(n.saturating_sub(1));
     let count = (CANDIDATES_PER_NEIGHBOR * k).min(n.saturating_sub(1));
@@ -53,7 +63,7 @@ pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
 
     let random = &mut generator(kernel.settings.seed, 0);
     let (is_exact, n_landmarks) = plan(kernel, &engine.cells);
-    let (components, trend, places) = place(engine, n_landmarks, random)?;
+    let (components, trend, places) = place(engine, n_landmarks, batches.as_deref(), random)?;
 
     engine.monitor.begin("Finding candidates", n as u64);
     let directions = components.directions(&places.corrected);
@@ -63,7 +73,10 @@ pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     let recall = (!is_exact).then(|| index.recall(&directions, count, random)).transpose()?;
     drop((index, directions));
 
-    let candidates = Candidates::measure(engine, (&places, components.unit), &order, found)?;
+    let mut candidates = Candidates::measure(engine, (&places, components.unit), &order, found)?;
+    if let Some(batches) = &batches {
+        candidates.level_batches(&places.corrected, &order, batches);
+    }
     let offsets = candidates.offsets(&order, k);
     let chosen =
         candidates.choose(k, &offsets, Some(MAX_CHOSEN_PER_NEIGHBOR * k), kernel.settings.q);
@@ -76,7 +89,8 @@ pub(crate) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     let landmarks = components.n_landmarks();
     links.landmark_search = recall.map(|recall| LandmarkSearch { landmarks, recall });
     links.coordinates = Some(places.corrected);
-    links.atlas = Some(Atlas { components, trend, offsets, seed: kernel.settings.seed });
+    let (seed, has_batches) = (kernel.settings.seed, batches.is_some());
+    links.atlas = Some(Atlas { components, trend, offsets, seed, has_batches });
     Ok(links)
 }
 
@@ -98,24 +112,32 @@ fn plan(kernel: &Kernel, cells: &Cells<'_>) -> (bool, usize) {
 fn place(
     engine: &Engine<'_>,
     n_landmarks: usize,
+    batches: Option<&[u32]>,
     random: &mut Generator,
 ) -> Result<(Components, DepthTrend, Places)> {
     let (components, raw) = Components::fit(engine, n_landmarks, random)?;
     let trend = DepthTrend::fit(engine.cells.rows(), &raw, random);
-    let corrected = &raw - trend.effect(engine.cells.rows());
+    let mut corrected = &raw - trend.effect(engine.cells.rows());
+    if let Some(batches) = batches {
+        batches::correct(&mut corrected, batches, &engine.monitor, random)?;
+    }
     Ok((components, trend, Places { raw, corrected }))
 }
 
 impl Kernel {
     /// Up to 30 principal coordinates of each cell under the q-diffused distance, corrected for
-    /// depth as in [`Method::Denoised`](crate::Method::Denoised). An empty cell gets zeros.
+    /// depth as in [`Method::Denoised`](crate::Method::Denoised), and for any
+    /// [`batches`](Self::batches). An empty cell gets zeros.
     ///
     /// # Errors
-    /// If a setting is out of range, the job does not fit in memory, or the monitor cancels.
+    /// If a setting is out of range, there is not one batch for each cell, the job does not fit in
+    /// memory, or the monitor cancels.
     pub fn coordinates(&self, expression: &Expression) -> Result<Array2<f32>> {
         let (cells, positions) = Cells::from(expression).filled();
         let engine = self.engine(&cells, self.metric(expression)?)?;
-        let places = place(&engine, plan(self, &cells).1, &mut generator(self.settings.seed, 0))?.2;
+        let batches = self.batches_of(expression.n_cells(), &positions)?;
+        let random = &mut generator(self.settings.seed, 0);
+        let places = place(&engine, plan(self, &cells).1, batches.as_deref(), random)?.2;
         Ok(spread_rows(places.corrected, &positions, expression.n_cells()))
     }
 }

@@ -39,6 +39,7 @@ use crate::{
 #[must_use]
 pub struct Kernel {
     pub(crate) settings: KernelSettings,
+    pub(crate) batches: Option<Arc<[u32]>>,
     backend: Arc<dyn Backend>,
     pub(crate) monitor: Monitor,
 }
@@ -54,6 +55,7 @@ impl Kernel {
     pub fn new(method: Method) -> Self {
         Self {
             settings: KernelSettings::new(method),
+            batches: None,
             backend: Arc::new(Cpu::default()),
             monitor: Monitor::default(),
         }
@@ -153,14 +155,14 @@ impl Kernel {
     /// If a setting is out of range or does not go with the method, the graph does not fit in
     /// memory, or the monitor cancels.
     pub fn graph(&self, expression: &Expression) -> Result<CellGraph> {
-        self.settings.check()?;
+        self.check()?;
         let (cells, positions) = Cells::from(expression).filled();
         let mut scatters = scatters(&cells);
         let metric =
             Metric::new(self.settings.q, self.settings.inner_bandwidth.pick(&mut scatters)?)?;
         let engine = self.engine(&cells, metric)?;
         let links: Links = match self.settings.method {
-            Method::Denoised => denoise::link(self, &engine)?,
+            Method::Denoised => denoise::link(self, &engine, (expression.n_cells(), &positions))?,
             Method::Paper => exact::link(self, &engine)?,
         };
         links.into_graph(metric, expression, &positions, scatters.len())

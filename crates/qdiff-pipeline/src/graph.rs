@@ -1,26 +1,28 @@
 //! The step that gives every later one its graph.
 
+mod batches;
 mod stored;
 
 use qdiff_core::{AffinityGraph, CellGraph, Grid, Kernel, KernelSettings, Trial};
 use qdiff_io::{Annotations, Field, Metadata};
 
-use self::stored::Keys;
+use self::{batches::Batches, stored::Keys};
 use crate::{
-    Input, Outcome, Result, Table, fingerprint,
+    Error, Input, Outcome, Result, Table, fingerprint,
     record::{PREFIX, Record, key_or, method_name},
     words::count,
 };
 
 /// Builds the graph of cells, or takes one that the input holds.
 ///
-/// A graph that an earlier run stored is reused if its settings and the input's values are the
-/// same, and it has not been edited since.
+/// A graph that an earlier run stored is reused if its settings, the input's values and any batches
+/// are the same, and it has not been edited since.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct GraphStep {
     kernel: Kernel,
     grid: Option<Grid>,
+    batch: Option<String>,
     key: Option<String>,
     foreign: Option<String>,
     for_scanpy: bool,
@@ -36,6 +38,7 @@ pub struct GraphOutcome {
     request: Record,
     settings: KernelSettings,
     trials: Vec<Trial>,
+    batches: Option<Batches>,
 }
 
 /// Where a graph came from.
@@ -59,12 +62,18 @@ impl Default for GraphStep {
 impl GraphStep {
     /// Builds the graph with this kernel.
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, grid: None, key: None, foreign: None, for_scanpy: true }
+        Self { kernel, grid: None, batch: None, key: None, foreign: None, for_scanpy: true }
     }
 
     /// First chooses `q` and the inner bandwidth among these, with [`Kernel::tune`].
     pub fn tune(self, grid: Grid) -> Self {
         Self { grid: Some(grid), ..self }
+    }
+
+    /// Corrects for the batches in this column of `obs`, as [`Kernel::batches`] describes. Cells
+    /// without a label count as one more batch.
+    pub fn batch(self, column: impl Into<String>) -> Self {
+        Self { batch: Some(column.into()), ..self }
     }
 
     /// Stores the graph under this name, scanpy's `neighbors_key`. The default is `qdiff`.
@@ -86,8 +95,9 @@ impl GraphStep {
     /// Gives the graph of an input.
     ///
     /// # Errors
-    /// As [`Kernel::graph`]; or if the key is not a plain name, or a foreign graph is missing or
-    /// has a negative weight.
+    /// As [`Kernel::graph`]; or if the key is not a plain name, the column of batches is missing
+    /// or holds measurements, the kernel has batches of its own, or a foreign graph is missing, has
+    /// a negative weight or was to be corrected for batches.
     pub fn run(&self, input: &Input) -> Result<GraphOutcome> {
         let keys = Keys::new(key_or(self.key.as_deref(), PREFIX)?);
         let mut settings = self.kernel.settings();
@@ -95,8 +105,11 @@ impl GraphStep {
             .grid
             .as_ref()
             .map(|it| format!("q in {:?}, inner bandwidth in {:?}", it.q, it.inner_bandwidth));
-        let request = Record::of_step(Record::of_kernel(&settings).with_some("tuned_over", tried))
-            .with("input", input.record());
+        let batches = self.batches(input)?;
+        let asked = Record::of_kernel(&settings)
+            .with_some("tuned_over", tried)
+            .with_some("batch", batches.as_ref().map(Batches::record));
+        let request = Record::of_step(asked).with("input", input.record());
 
         let mut trials = Vec::new();
         let source = if let Some(key) = &self.foreign {
@@ -104,7 +117,9 @@ impl GraphStep {
         } else if let Some(graph) = keys.reusable(&input.metadata, &request) {
             GraphSource::Reused(graph)
         } else {
-            let mut kernel = self.kernel.clone();
+            let codes = batches.iter().map(|it| &*it.codes);
+            let mut kernel = codes.fold(self.kernel.clone(), Kernel::batches);
+            kernel.check()?;
             if let Some(grid) = &self.grid {
                 let tuning = kernel.tune(&input.expression, grid)?;
                 (settings, kernel, trials) =
@@ -116,7 +131,18 @@ impl GraphStep {
             }
             GraphSource::Built(Box::new(graph))
         };
-        Ok(GraphOutcome { source, keys, request, settings, trials })
+        Ok(GraphOutcome { source, keys, request, settings, trials, batches })
+    }
+
+    fn batches(&self, input: &Input) -> Result<Option<Batches>> {
+        if self.batch.is_some() && self.foreign.is_some() {
+            return Err(Error::Data("a graph from the input cannot be corrected for batches".into()));
+        }
+        if self.kernel.has_batches() {
+            let problem = "the step must record its batches: name their column, and give the kernel none";
+            return Err(Error::Data(problem.into()));
+        }
+        self.batch.as_ref().map(|column| Batches::read(&input.metadata, column)).transpose()
     }
 }
 
@@ -188,13 +214,15 @@ impl GraphOutcome {
 impl Outcome for GraphOutcome {
     fn summary(&self) -> Vec<String> {
         let edges = count(self.affinities().n_edges(), "edge");
-        match &self.source {
+        let mut lines = match &self.source {
             GraphSource::Built(graph) => {
                 [vec![format!("Built a graph with {edges}")], self.details(graph)].concat()
             }
             GraphSource::Reused(_) => vec![format!("Reused the stored graph with {edges}")],
             GraphSource::Foreign(key, _) => vec![format!("Took the graph {key:?} with {edges}")],
-        }
+        };
+        lines.extend(self.batches.iter().flat_map(|it| it.summary(self.affinities())));
+        lines
     }
 
     fn annotate<'a>(&'a self, annotations: &mut Annotations<'a>) {

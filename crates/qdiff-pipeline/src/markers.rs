@@ -1,11 +1,16 @@
 //! The step that tests genes or programs between groups of cells.
 
+mod counts;
+mod replicated;
 mod report;
+mod samples;
 
+use ndarray::Array2;
 use qdiff_core::{Monitor, random::DEFAULT_SEED};
 use qdiff_factor::projection::Kind;
-use qdiff_stats::{Groups, MarkerTest, Statistic};
+use qdiff_stats::{Groups, MarkerTest, Markers, ReplicateMarkers, ReplicateTest, Statistic};
 
+use self::replicated::{Replicated, Unit};
 pub use self::report::MarkerOutcome;
 use crate::{
     Error, Input, Result,
@@ -17,6 +22,10 @@ use crate::{
 };
 
 /// Finds the genes, or the programs, that differ between the groups in a column of `obs`.
+///
+/// Cells are tested by [`MarkerTest`], or sums of them by [`ReplicateTest`]. Unless told which, it
+/// tests sums if `obs` has a column of samples, such as `sample`, `donor` or `patient_id`, and all
+/// cells of each sample are in one group. The replicates then are the donors, or else the samples.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct MarkerStep {
@@ -24,7 +33,10 @@ pub struct MarkerStep {
     between: Option<[String; 2]>,
     within: Option<String>,
     programs: Option<String>,
-    statistic: Statistic,
+    /// A test of cells, if one was asked for.
+    statistic: Option<Statistic>,
+    replicate: Option<String>,
+    min_cells: Option<usize>,
     permutations: Option<u32>,
     top: Option<usize>,
     seed: u64,
@@ -40,7 +52,9 @@ impl MarkerStep {
             between: None,
             within: None,
             programs: None,
-            statistic: Statistic::default(),
+            statistic: None,
+            replicate: None,
+            min_cells: None,
             permutations: None,
             top: None,
             seed: DEFAULT_SEED,
@@ -64,9 +78,26 @@ impl MarkerStep {
         Self { programs: Some(format!("X_{}", key.unwrap_or(programs::KEY))), ..self }
     }
 
-    /// Sets the test. The default is the rank-sum test.
+    /// Tests cells by this statistic, even if the groups are made of whole samples.
     pub fn statistic(self, statistic: Statistic) -> Self {
-        Self { statistic, ..self }
+        Self { statistic: Some(statistic), replicate: None, ..self }
+    }
+
+    /// Tests cells, even if the groups are made of whole samples. The default statistic is the
+    /// rank sum.
+    pub fn per_cell(self) -> Self {
+        let statistic = self.statistic.unwrap_or_default();
+        self.statistic(statistic)
+    }
+
+    /// Tests the sums over each value of this column, such as each donor, and not cells.
+    pub fn replicate(self, column: impl Into<String>) -> Self {
+        Self { replicate: Some(column.into()), statistic: None, ..self }
+    }
+
+    /// Sets the cells that a replicate needs on a side in order to count. The default is 10.
+    pub fn min_cells(self, min_cells: usize) -> Self {
+        Self { min_cells: Some(min_cells), ..self }
     }
 
     /// Sets the most shuffles for the earth mover's distance.
@@ -98,7 +129,8 @@ impl MarkerStep {
     ///
     /// # Errors
     /// If a column, a group or the programs are missing, a column holds measurements, or there are
-    /// no two groups to compare.
+    /// no two groups to compare; or if replicates are tested without counts, or without two on each
+    /// side of any comparison.
     pub fn run(&self, input: &Input) -> Result<MarkerOutcome> {
         key_or(self.key.as_deref(), "")?;
         let (codes, group_names) = labels(&input.metadata, &self.by)?;
@@ -112,17 +144,23 @@ impl MarkerStep {
             groups = groups.between(code(group)?, code(reference)?);
         }
 
-        let test = MarkerTest::default()
-            .statistic(self.statistic)
-            .seed(self.seed)
-            .monitor(self.monitor.clone());
-        let test = self.permutations.into_iter().fold(test, MarkerTest::permutations);
-        let (markers, feature_names) = if let Some(key) = &self.programs {
-            let usages = input.metadata.embedding(key)?;
-            (test.programs(usages.view(), groups)?, score_names(Kind::Programs, usages.ncols()))
-        } else {
-            (test.genes(&input.expression, groups)?, input.metadata.gene_names.clone())
+        let usages = self.programs.as_ref().map(|it| input.metadata.embedding(it)).transpose()?;
+        let usages = usages.as_ref();
+        let (markers, unit) = match &self.replicate {
+            Some(column) => self.test_sums(input, usages, groups, column)?,
+            None => match samples::find(&input.metadata, &codes)? {
+                Some(samples) if samples.make_up_groups && self.statistic.is_none() => {
+                    self.test_sums(input, usages, groups, &samples.column)?
+                }
+                unused => {
+                    (self.test_cells(input, usages, groups)?, Unit::Cell(unused.map(|it| it.column)))
+                }
+            },
         };
+        let feature_names = usages.map_or_else(
+            || input.metadata.gene_names.clone(),
+            |usages| score_names(Kind::Programs, usages.ncols()),
+        );
         Ok(MarkerOutcome {
             markers,
             feature_names,
@@ -131,8 +169,40 @@ impl MarkerStep {
             feature: if self.programs.is_some() { "program" } else { "gene" },
             top: self.top,
             path: path_of("markers", self.key.as_deref()),
-            record: Record::of_step(self.settings()).with("input", input.record()),
+            record: Record::of_step(self.settings(&unit)).with("input", input.record()),
+            unit,
         })
+    }
+
+    fn test_cells(&self, input: &Input, usages: Option<&Array2<f32>>, groups: Groups<'_>) -> Result<Markers> {
+        let test = MarkerTest::default()
+            .statistic(self.statistic.unwrap_or_default())
+            .seed(self.seed)
+            .monitor(self.monitor.clone());
+        let test = self.permutations.into_iter().fold(test, MarkerTest::permutations);
+        Ok(match usages {
+            Some(usages) => test.programs(usages.view(), groups)?,
+            None => test.genes(&input.expression, groups)?,
+        })
+    }
+
+    fn test_sums(&self, input: &Input, usages: Option<&Array2<f32>>, groups: Groups<'_>, column: &str) -> Result<(Markers, Unit)> {
+        let (mut replicates, names) = input.metadata.column(column)?.to_categorical();
+        // An empty cell would dilute its replicate's mean usage, and pad its number of cells.
+        for (replicate, cell) in replicates.iter_mut().zip(input.expression.matrix().rows()) {
+            replicate.take_if(|_| cell.is_empty());
+        }
+        let test = ReplicateTest::default().monitor(self.monitor.clone());
+        let test = self.min_cells.into_iter().fold(test, ReplicateTest::min_cells);
+        let found = match usages {
+            Some(usages) => test.programs(usages.view(), groups, &replicates),
+            None => test.genes(&*input.counts()?, groups, &replicates),
+        };
+        let ReplicateMarkers { markers, tested, untested, sums, .. } =
+            found.map_err(|error| with_advice(error, column))?;
+        let (column, is_default) = (column.into(), self.replicate.is_none());
+        let replicated = Replicated { column, is_default, names, tested, untested, sums };
+        Ok((markers, Unit::Replicate(replicated.into())))
     }
 
     fn code_of(&self, name: &str, codes: &[Option<u32>], names: &[String]) -> Result<u32> {
@@ -143,15 +213,33 @@ impl MarkerStep {
         })
     }
 
-    fn settings(&self) -> Record {
+    fn settings(&self, unit: &Unit) -> Record {
+        let (test, replicate) = match unit {
+            Unit::Replicate(it) if self.programs.is_some() => ("t-test", Some(&*it.column)),
+            Unit::Replicate(it) => ("quasi-likelihood", Some(&*it.column)),
+            Unit::Cell(_) if self.statistic == Some(Statistic::EarthMover) => ("emd", None),
+            Unit::Cell(_) => ("rank-sum", None),
+        };
         Record::default()
             .with("by", &*self.by)
-            .with("test", if self.statistic == Statistic::RankSum { "rank-sum" } else { "emd" })
+            .with("test", test)
+            .with_some("replicate", replicate)
+            .with_some("min_cells", self.min_cells.map(|it| it as i64))
             .with_some("between", self.between.clone().map(Vec::from))
             .with_some("within", self.within.as_deref())
             .with_some("usages", self.programs.as_deref())
             .with_some("permutations", self.permutations)
             .with_some("top", self.top.map(|it| it as i64))
             .with_seed(self.seed)
+    }
+}
+
+fn with_advice(error: qdiff_stats::Error, column: &str) -> Error {
+    match error {
+        qdiff_stats::Error::TooFewReplicates { .. } => Error::Data(format!(
+            "in {column:?}, {error}. --per-cell ranks genes all the same, but its p-values cannot \
+             tell a difference between groups from one between samples"
+        )),
+        error => error.into(),
     }
 }

@@ -51,6 +51,16 @@ enum Types {
     Shares(Vec<f64>),
 }
 
+/// Everything about the cells but their counts.
+pub(crate) struct Plan {
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) recipes: Vec<Recipe>,
+    pub(crate) types: Vec<u32>,
+    pub(crate) seed: u64,
+    positions: Option<Vec<f64>>,
+    depth: f64,
+}
+
 impl CellSimulator {
     /// Starts with the shape of the matrix.
     pub fn new(n_cells: usize, n_genes: usize) -> Self {
@@ -119,6 +129,10 @@ impl CellSimulator {
     /// # Errors
     /// If a setting is out of range, the result does not fit in memory, or the monitor cancels.
     pub fn simulate(&self) -> Result<SimulatedCells> {
+        self.sequence(self.plan()?)
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan> {
         let shares = self.validate()?;
         let random = &mut generator(self.seed, 0);
         let baseline = Profile::baseline(self.n_genes, random);
@@ -140,9 +154,13 @@ impl CellSimulator {
                 Recipe { profile: position as usize, blend: position.fract(), depth }
             })
             .collect();
+        Ok(Plan { profiles, recipes, types, seed: self.seed, positions, depth })
+    }
 
+    pub(crate) fn sequence(&self, plan: Plan) -> Result<SimulatedCells> {
+        let Plan { profiles, recipes, types, seed, positions, depth } = plan;
         let sequencer = Sequencer::new(&profiles, self.noise, depth);
-        let counts = sequencer.sequence(&recipes, self.genes_per_cell, self.seed, &self.monitor)?;
+        let counts = sequencer.sequence(&recipes, self.genes_per_cell, seed, &self.monitor)?;
         Ok(SimulatedCells { counts, types, positions })
     }
 

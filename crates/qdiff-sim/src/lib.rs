@@ -18,12 +18,14 @@ mod cells;
 mod phenotypes;
 mod profile;
 mod sequencer;
+mod study;
 mod tissue;
 mod tree;
 
 pub use cells::CellSimulator;
 pub use phenotypes::PhenotypeSimulator;
 use qdiff_core::{Error, Matrix, Result};
+pub use study::*;
 pub use tissue::{Layout, SimulatedTissue, TissueSimulator};
 pub use tree::TreeSimulator;
 

@@ -89,6 +89,20 @@ pub enum Error {
         /// Whether cells were to be compared only within levels.
         within_levels: bool,
     },
+    /// No comparison has two replicates on each side.
+    #[error(
+        "there are too few replicates with {min_cells} or more cells: at best {} against {}; \
+         expected 2 or more on each side", .most[0], .most[1]
+    )]
+    TooFewReplicates {
+        /// The replicates of the group and of its reference, in the comparison that comes closest.
+        most: [usize; 2],
+        /// The cells that a replicate needs on a side in order to count.
+        min_cells: usize,
+    },
+    /// Values that should be counts are not.
+    #[error("some values are negative, or add up to more than 1e15; expected counts")]
+    NotCounts,
     /// A list names a gene by a number past the last.
     #[error("gene index {index} is out of range: there are {n_genes} genes")]
     GeneOutOfRange {

@@ -40,6 +40,7 @@ mod jaccard;
 mod markers;
 mod probability;
 mod rand_index;
+mod replicates;
 
 pub use bootstrap::{Bootstrap, Estimate};
 pub use enrichment::{EnrichedList, EnrichedSet, Enrichment, EnrichmentTest, GeneChoice, GeneSets};
@@ -47,4 +48,5 @@ pub use error::{Error, Result};
 pub use fdr::{benjamini_hochberg, benjamini_hochberg_log};
 pub use jaccard::jaccard;
 pub use markers::{Comparison, Groups, Marker, MarkerTest, Markers, Statistic};
+pub use replicates::*;
 pub use rand_index::adjusted_rand_index;

@@ -13,12 +13,19 @@ mod run;
 use ndarray::ArrayView2;
 use qdiff_core::{Expression, Matrix, Monitor, memory, random::DEFAULT_SEED};
 
-use self::effect::Scale;
+pub(crate) use self::{
+    effect::Scale,
+    groups::{Design, Pool},
+    run::has_negative,
+};
 pub use self::{
     groups::Groups,
     results::{Comparison, Marker, Markers},
 };
 use crate::{Error, Result};
+
+/// What is added to both sides of a fold change, unless the caller says otherwise.
+pub(crate) const PSEUDOCOUNT: f64 = 0.01;
 
 /// What a [`MarkerTest`] measures. Both tests are two-sided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -52,7 +59,8 @@ pub enum Statistic {
 
 /// Finds the genes or programs that differ between [`Groups`] of cells.
 ///
-/// One seed gives one answer at any thread count.
+/// Cells are taken to be independent. To compare conditions across donors, use
+/// [`ReplicateTest`](crate::ReplicateTest). One seed gives one answer at any thread count.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct MarkerTest {
@@ -69,7 +77,7 @@ impl Default for MarkerTest {
         Self {
             statistic: Statistic::default(),
             guard_rare: true,
-            pseudocount: 0.01,
+            pseudocount: PSEUDOCOUNT,
             permutations: 999,
             seed: DEFAULT_SEED,
             monitor: Monitor::default(),
@@ -175,14 +183,7 @@ impl MarkerTest {
         usages: ArrayView2<'_, T>,
         groups: Groups<'_>,
     ) -> Result<Markers> {
-        memory::ensure(usages.len() as u64, 8, "a copy of the usages", "test fewer programs")?;
-        let matrix = Matrix::from_dense(usages).map_err(|error| match error {
-            qdiff_core::Error::Value { cell, gene: program, .. } => {
-                Error::Usage { cell, program, value: usages[[cell, program]].into() }
-            }
-            _ => Error::TooManyItems(usages.nrows().max(usages.ncols())),
-        })?;
-        self.run(&matrix, Scale::Linear, groups)
+        self.run(&usage_matrix(usages)?, Scale::Linear, groups)
     }
 
     fn check(&self) -> Result<()> {
@@ -195,4 +196,14 @@ impl MarkerTest {
         }
         Ok(())
     }
+}
+
+pub(crate) fn usage_matrix<T: Copy + Into<f64> + Sync>(usages: ArrayView2<'_, T>) -> Result<Matrix> {
+    memory::ensure(usages.len() as u64, 8, "a copy of the usages", "test fewer programs")?;
+    Matrix::from_dense(usages).map_err(|error| match error {
+        qdiff_core::Error::Value { cell, gene: program, .. } => {
+            Error::Usage { cell, program, value: usages[[cell, program]].into() }
+        }
+        _ => Error::TooManyItems(usages.nrows().max(usages.ncols())),
+    })
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use anyhow::ensure;
+use clap::{ArgGroup, Args, ValueEnum};
 use qdiff::{pipeline::MarkerStep, stats::Statistic};
 
 use crate::{Context, options::Files};
@@ -9,8 +10,13 @@ use crate::{Context, options::Files};
 ///
 /// The table has group, gene, statistic, p_value, fdr, then the fold change and the shares of cells
 /// that express the gene. Tests are two-sided. Select by fdr, which is guarded against rare genes.
+///
+/// Cells are not replicates. If obs has a column such as sample, donor or patient, and the groups
+/// are made of whole samples, the counts are summed per donor or sample, as with --replicate.
 #[derive(Args)]
+#[command(group = ArgGroup::new("cells").multiple(true))]
 #[command(after_help = "Examples:\n  qdiff markers clustered.h5ad --by qdiff_cluster --top 20\n  \
+    qdiff markers study.h5ad --by condition --between STIM CTRL --replicate donor\n  \
     qdiff markers fitted.h5ad --programs --by condition --between STIM CTRL --within cell_type")]
 pub(crate) struct Arguments {
     #[command(flatten)]
@@ -33,9 +39,26 @@ pub(crate) struct Arguments {
     #[allow(clippy::option_option, reason = "a flag with an optional value")]
     programs: Option<Option<String>>,
 
-    /// The test
-    #[arg(long, default_value = "rank-sum")]
-    test: Test,
+    /// Test sums over the cells of each value of this column, such as each donor; paired if the
+    /// same donors are on both sides
+    #[arg(long, value_name = "COLUMN", conflicts_with = "cells", help_heading = "Replicates")]
+    replicate: Option<String>,
+
+    /// The cells that a replicate needs on a side in order to count [default: 10]
+    #[arg(long, value_name = "N", conflicts_with = "cells", help_heading = "Replicates")]
+    min_replicate_cells: Option<usize>,
+
+    /// Also write the sums to this table: replicate, group, cells, then a column per gene
+    #[arg(long, value_name = "FILE", conflicts_with = "cells", help_heading = "Replicates")]
+    sums: Option<PathBuf>,
+
+    /// Test cells, even if the groups are made of whole samples
+    #[arg(long, group = "cells", help_heading = "Replicates")]
+    per_cell: bool,
+
+    /// The test of cells; implies --per-cell [default: rank-sum]
+    #[arg(long, group = "cells")]
+    test: Option<Test>,
 
     /// The most shuffles for emd [default: 999]
     #[arg(long, value_name = "N")]
@@ -66,10 +89,13 @@ impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let mut step =
             MarkerStep::new(&self.by).seed(context.seed).monitor(context.console.monitor());
-        step = step.statistic(match self.test {
-            Test::RankSum => Statistic::RankSum,
-            Test::Emd => Statistic::EarthMover,
-        });
+        step = match self.test {
+            Some(Test::RankSum) => step.statistic(Statistic::RankSum),
+            Some(Test::Emd) => step.statistic(Statistic::EarthMover),
+            None if self.per_cell => step.per_cell(),
+            None => self.replicate.iter().fold(step, MarkerStep::replicate),
+        };
+        step = self.min_replicate_cells.into_iter().fold(step, MarkerStep::min_cells);
         if let [group, reference] = &self.between[..] {
             step = step.between(group, reference);
         }
@@ -81,8 +107,16 @@ impl Arguments {
 
         let (destination, overlap) =
             (self.files.destination()?, self.files.side_table(self.overlap.as_ref())?);
+        ensure!(
+            self.sums.is_none() || self.sums != self.overlap,
+            "--sums and --overlap name the same file"
+        );
+        let sums = self.files.side_table(self.sums.as_ref())?;
         let input = self.files.read(context)?;
         let markers = context.reported(step.run(&input))?;
+        if let Some(table) = sums {
+            table.save_frame(&markers.sums()?)?;
+        }
         if let Some(table) = overlap {
             table.save_frame(&markers.overlap()?)?;
         }

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use qdiff::{
     Grid, InnerBandwidth, Kernel, Method, Search,
@@ -11,6 +11,10 @@ use crate::{Context, options::Device};
 #[derive(Args)]
 #[command(next_help_heading = "Kernel")]
 pub(crate) struct KernelOptions {
+    /// Link cells by type and not by the batches in this column of obs
+    #[arg(long, value_name = "COLUMN")]
+    batch: Option<String>,
+
     /// How cells are linked
     #[arg(long, default_value = "denoised")]
     method: MethodName,
@@ -100,8 +104,18 @@ fn bandwidth(text: &str) -> Option<InnerBandwidth> {
 }
 
 impl KernelOptions {
-    /// The kernel, and the settings to try on it if any is `auto`.
+    /// The kernel, and the settings to try on it if any is `auto`, for a command that takes no
+    /// [`step`](Self::step). Only that knows batches.
     pub(crate) fn kernel(&self, context: &Context) -> Result<(Kernel, Option<Grid>)> {
+        ensure!(
+            self.batch.is_none(),
+            "this command cannot correct for batches; --batch goes with graph, cluster, programs \
+             and embed"
+        );
+        self.build(context)
+    }
+
+    fn build(&self, context: &Context) -> Result<(Kernel, Option<Grid>)> {
         let mut kernel = Kernel::new(match self.method {
             MethodName::Denoised => Method::Denoised,
             MethodName::Paper => Method::Paper,
@@ -138,11 +152,9 @@ impl KernelOptions {
     }
 
     pub(crate) fn step(&self, destination: &Destination, context: &Context) -> Result<GraphStep> {
-        let (kernel, grid) = self.kernel(context)?;
-        Ok(grid
-            .into_iter()
-            .fold(GraphStep::new(kernel), GraphStep::tune)
-            .for_scanpy(destination.is_h5ad()))
+        let (kernel, grid) = self.build(context)?;
+        let step = self.batch.iter().fold(GraphStep::new(kernel), GraphStep::batch);
+        Ok(grid.into_iter().fold(step, GraphStep::tune).for_scanpy(destination.is_h5ad()))
     }
 }
 

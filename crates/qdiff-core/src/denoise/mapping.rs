@@ -48,8 +48,8 @@ impl Kernel {
     ///
     /// # Errors
     /// If the graph is from [`Method::Paper`](crate::Method::Paper) (see
-    /// [`affinities_between`](Self::affinities_between)), the shapes do not match, or the monitor
-    /// cancels.
+    /// [`affinities_between`](Self::affinities_between)) or has
+    /// [`batches`](Self::batches), the shapes do not match, or the monitor cancels.
     ///
     /// ```
     /// use qdiff_core::{Expression, Kernel, Normalization};
@@ -73,6 +73,10 @@ impl Kernel {
         let (Some(atlas), Some(coordinates)) = (&graph.atlas, &graph.coordinates) else {
             return Err(Error::Unsupported("new cells can be mapped only onto a denoised graph"));
         };
+        if atlas.has_batches {
+            let problem = "new cells cannot be mapped onto a graph that is corrected for batches";
+            return Err(Error::Unsupported(problem));
+        }
         let ((old, old_positions), (added, positions)) =
             (Cells::from(reference).filled(), Cells::from(new).filled());
         check_same("reference cells", reference.n_cells(), coordinates.nrows())?;

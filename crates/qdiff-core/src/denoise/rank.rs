@@ -8,7 +8,7 @@ use crate::{Result, cell_graph::Link, engine::Engine, neighbors::Neighbor, q};
 /// Each round takes half of what is left of a cell's hubness.
 const OFFSET_ROUNDS: usize = 3;
 
-/// Where cells lie, before and after the effect of depth is taken out.
+/// Where cells lie, before and after the effects of depth and batch are taken out.
 pub(super) struct Places {
     pub(super) raw: Array2<f32>,
     pub(super) corrected: Array2<f32>,
@@ -20,7 +20,7 @@ pub(super) struct Candidates {
     count: usize,
     cells: Vec<u32>,
     separations: Vec<f64>,
-    /// The separations in the components' unit, corrected for depth.
+    /// The separations in the components' unit, corrected for depth and batch.
     scores: Vec<f32>,
 }
 
@@ -45,6 +45,42 @@ impl Candidates {
         };
         let scores = pairs.par_iter().zip(&separations).map(score).collect();
         Ok(Self { n_queries: queries.len(), count, cells, separations, scores })
+    }
+
+    /// Takes out of the scores what batches add beyond the `corrected` coordinates. `queries` must
+    /// hold every cell.
+    ///
+    /// That remainder depends on both batches and on the cell's type, so it is taken as the mean
+    /// over a query's candidates from one batch. Those may be few, and their own noise would swamp
+    /// the mean, so that goes first. A batch's only candidate is left with its coordinates.
+    pub(super) fn level_batches(&mut self, corrected: &Array2<f32>, queries: &[u32], batches: &[u32]) {
+        let mode = super::batches::tune("L", 2.0);
+        if mode == 0.0 { return; }
+        let count = self.count;
+        let gap = |(at, &cell): (usize, &u32)| {
+            let query = queries[at / count];
+            squared_distance(corrected.row(query as usize), corrected.row(cell as usize))
+        };
+        let gaps: Vec<f32> = self.cells.par_iter().enumerate().map(gap).collect();
+        self.scores.iter_mut().zip(&gaps).for_each(|(score, gap)| *score -= gap);
+        for _ in 1..mode as usize {
+        let noises = self.offsets(queries, count);
+        self.scores.iter_mut().zip(&self.cells).for_each(|(score, &cell)| *score -= noises[cell as usize]);
+        }
+        let keep = super::batches::tune("KEEP", 1.0);
+
+        let lists = (self.scores.par_chunks_mut(count), self.cells.par_chunks(count), gaps.par_chunks(count));
+        lists.into_par_iter().for_each(|(scores, cells, gaps)| {
+            let batch = |&at: &usize| batches[cells[at] as usize];
+            let mut order: Vec<usize> = (0..count).collect();
+            order.sort_by_key(batch);
+            for alike in order.chunk_by(|a, b| batch(a) == batch(b)) {
+                let mean = alike.iter().map(|&at| scores[at]).sum::<f32>() / alike.len() as f32;
+                for &at in alike {
+                    scores[at] = gaps[at] + keep * (scores[at] - mean);
+                }
+            }
+        });
     }
 
     /// For each cell, how near it is to its `k` neighbours, such that every cell is about equally
@@ -139,6 +175,6 @@ impl Candidates {
     }
 }
 
-fn squared_distance(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f32 {
+pub(super) fn squared_distance(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }

@@ -72,7 +72,8 @@ impl Kernel {
         let random = &mut generator(self.settings.seed, 1);
         let (_, filled) = Cells::from(expression).filled();
         let chosen = sample(filled.len(), CELLS, random).into_iter().map(|at| filled[at as usize]);
-        let cells = expression.select_cells(&chosen.collect::<Vec<_>>())?;
+        let chosen: Vec<u32> = chosen.collect();
+        let cells = expression.select_cells(&chosen)?;
         let sides: Vec<bool> = (0..cells.n_genes()).map(|_| random.random()).collect();
         let halves = [false, true].map(|side| {
             let mut half = cells.matrix().clone();
@@ -81,6 +82,7 @@ impl Kernel {
         });
 
         let mut trial_kernel = self.clone().search(Search::Exact).monitor(self.monitor.uncounted());
+        trial_kernel.batches = self.batches_of(expression.n_cells(), &chosen)?.map(Into::into);
         let settings = &mut trial_kernel.settings;
         (settings.method, settings.landmarks) = (Method::Denoised, None);
         (settings.outer_bandwidth, settings.max_entries) = (None, None);

@@ -3,6 +3,7 @@
 use qdiff_io::{Annotations, Metadata};
 use qdiff_stats::{Comparison, Marker, Markers};
 
+use super::replicated::Unit;
 use crate::{
     Frame, Outcome, Result, Table,
     record::Record,
@@ -28,6 +29,7 @@ pub struct MarkerOutcome {
     /// The name of each level, if groups were compared within levels.
     pub level_names: Option<Vec<String>>,
     pub(super) feature: &'static str,
+    pub(super) unit: Unit,
     pub(super) top: Option<usize>,
     pub(super) path: String,
     pub(super) record: Record,
@@ -42,7 +44,8 @@ impl MarkerOutcome {
     pub fn overlap(&self) -> Result<Frame> {
         let overlap = self.markers.overlap(FDR)?;
         let pairs = || overlap.indexed_iter().filter(|((first, second), _)| first < second);
-        let title = |at: usize| self.title(&self.markers.comparisons[at]);
+        let compared = &self.markers.comparisons;
+        let title = |at: usize| self.title(compared[at].group, compared[at].level);
         Ok(Frame::default()
             .texts("first", pairs().map(|it| title(it.0.0)))
             .texts("second", pairs().map(|it| title(it.0.1)))
@@ -81,18 +84,17 @@ impl MarkerOutcome {
         }
     }
 
-    fn group(&self, code: u32) -> &str {
+    pub(super) fn group(&self, code: u32) -> &str {
         &self.group_names[code as usize]
     }
 
-    fn level(&self, code: u32) -> Option<&str> {
+    pub(super) fn level(&self, code: u32) -> Option<&str> {
         Some(&self.level_names.as_ref()?[code as usize])
     }
 
-    fn title(&self, comparison: &Comparison) -> String {
-        let group = self.group(comparison.group);
-        comparison
-            .level
+    pub(super) fn title(&self, group: u32, level: Option<u32>) -> String {
+        let group = self.group(group);
+        level
             .and_then(|it| self.level(it))
             .map_or(group.into(), |level| format!("{group} in {level}"))
     }
@@ -106,24 +108,28 @@ impl Outcome for MarkerOutcome {
             count(found.comparisons.len(), "comparison"),
         );
         let mut lines = vec![format!("Tested {features} in {comparisons}; higher at FDR {FDR}:")];
-        lines.extend(found.comparisons.iter().take(SUMMARIZED).map(|comparison| {
+        lines.extend(found.comparisons.iter().take(SUMMARIZED).enumerate().map(|(at, comparison)| {
             let up = || comparison.significant(FDR).filter(|it| it.is_up());
             let names =
                 first_few(up().map(|it| self.feature_names[it.feature as usize].clone()), 5);
             format!(
-                "{} ({}): {} [{names}]",
-                self.title(comparison),
+                "{} ({}{}): {} [{names}]",
+                self.title(comparison.group, comparison.level),
                 count(comparison.n_cells, "cell"),
+                self.design(at),
                 up().count()
             )
         }));
+        lines.extend(self.caveats());
         if !found.skipped_levels.is_empty() {
             let names =
                 found.skipped_levels.iter().filter_map(|&it| self.level(it).map(String::from));
             lines.push(format!("nothing to compare in {}", first_few(names, 12)));
         }
         if found.n_unlabelled > 0 {
-            lines.push(format!("left out {} without a label", count(found.n_unlabelled, "cell")));
+            let lacking = if self.replicate_column().is_some() { " or without counts" } else { "" };
+            let cells = count(found.n_unlabelled, "cell");
+            lines.push(format!("left out {cells} without a label{lacking}"));
         }
         if found.fold_changes_withheld {
             lines.push("no fold changes, since some values are negative".into());

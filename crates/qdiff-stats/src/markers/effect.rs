@@ -4,7 +4,7 @@ use std::f64::consts::LOG2_E;
 
 /// What the values are.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Scale {
+pub(crate) enum Scale {
     /// `ln(1 + x)`.
     Log,
     /// Amounts in no particular unit.
@@ -13,7 +13,7 @@ pub(super) enum Scale {
 
 impl Scale {
     /// The log fold change between the means of two sides. `overall` is the mean of both together.
-    pub(super) fn log2_fold_change(self, means: [f64; 2], overall: f64, pseudocount: f64) -> f64 {
+    pub(crate) fn log2_fold_change(self, means: [f64; 2], overall: f64, pseudocount: f64) -> f64 {
         // Beyond this, `exp` swamps the pseudocount, and then overflows.
         const LARGE: f64 = 40.0;
         let amount = |mean: f64| match self {

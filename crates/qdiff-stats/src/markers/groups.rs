@@ -18,22 +18,22 @@ pub struct Groups<'a> {
 }
 
 /// Cells that are ranked together. Each tested group is compared with all the others here.
-pub(super) struct Pool {
-    pub(super) level: Option<u32>,
-    pub(super) reference: Option<u32>,
+pub(crate) struct Pool {
+    pub(crate) level: Option<u32>,
+    pub(crate) reference: Option<u32>,
     /// Each cell, ascending, and the position of its group in `sizes`.
-    pub(super) cells: Vec<(u32, u32)>,
+    pub(crate) cells: Vec<(u32, u32)>,
     /// The codes of the groups to be tested, which come first in `sizes`.
-    pub(super) tested: Vec<u32>,
-    pub(super) sizes: Vec<usize>,
+    pub(crate) tested: Vec<u32>,
+    pub(crate) sizes: Vec<usize>,
 }
 
 /// The cells, sorted into pools.
 #[derive(Default)]
-pub(super) struct Design {
-    pub(super) pools: Vec<Pool>,
-    pub(super) skipped_levels: Vec<u32>,
-    pub(super) n_unlabelled: usize,
+pub(crate) struct Design {
+    pub(crate) pools: Vec<Pool>,
+    pub(crate) skipped_levels: Vec<u32>,
+    pub(crate) n_unlabelled: usize,
 }
 
 impl<'a> Groups<'a> {
@@ -52,7 +52,7 @@ impl<'a> Groups<'a> {
         Self { levels: Some(levels), ..self }
     }
 
-    pub(super) fn design(self, n_cells: usize) -> Result<Design> {
+    pub(crate) fn design(self, n_cells: usize) -> Result<Design> {
         self.check(n_cells)?;
         let mut design = Design::default();
         let mut cells_by_level: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -4,7 +4,7 @@ use ndarray::Array2;
 use qdiff_core::memory;
 use rayon::prelude::*;
 
-use crate::{Result, jaccard::index_of_sizes};
+use crate::{Result, jaccard::index_of_sizes, probability::order_key};
 
 /// The result of a [`MarkerTest`](crate::MarkerTest).
 #[derive(Debug, Clone, PartialEq)]
@@ -44,7 +44,8 @@ pub struct Comparison {
 pub struct Marker {
     /// The column of the gene or program in the input.
     pub feature: u32,
-    /// The rank-sum test's `z`, positive if the group is higher, or the earth mover's distance.
+    /// The rank-sum test's `z` or a test of replicates' `t`, positive if the group is higher; or
+    /// the earth mover's distance.
     pub statistic: f64,
     /// The two-sided p-value: 1 for a constant, and never less than [`f64::MIN_POSITIVE`].
     pub p_value: f64,
@@ -65,12 +66,20 @@ pub struct Marker {
     pub share: f32,
     /// The share of the reference's cells with a value above zero.
     pub reference_share: f32,
+    pub(crate) is_up: bool,
 }
 
 impl Marker {
-    /// Whether the group's cells tend to rank above the reference's.
+    /// Whether the group's cells tend to rank above the reference's, or its replicates are higher.
     pub fn is_up(&self) -> bool {
-        self.auc > 0.5
+        self.is_up
+    }
+
+    /// A key that sorts by p-value. The size of the statistic breaks ties, and then the feature,
+    /// which takes the lowest 32 bits.
+    pub(crate) fn rank(&self) -> u128 {
+        let size = (self.statistic as f32).abs().to_bits();
+        u128::from(order_key(self.log_p)) << 64 | u128::from(!size) << 32 | u128::from(self.feature)
     }
 }
 

@@ -12,10 +12,7 @@ use super::{
     permutation::Permutations,
     rank_sum::Ranks,
 };
-use crate::{
-    Result, benjamini_hochberg,
-    probability::{Probability, order_key},
-};
+use crate::{Result, benjamini_hochberg, probability::Probability};
 
 /// A marker that still lacks its false discovery rate, and the p-value to compute that from.
 type Outcome = (Marker, f64);
@@ -72,7 +69,7 @@ fn ensure_memory(matrix: &Matrix, pools: &[Pool]) -> Result<()> {
     Ok(memory::ensure(bytes, 1, "the marker test", "compare fewer groups, or keep fewer genes")?)
 }
 
-fn has_negative(matrix: &Matrix) -> bool {
+pub(crate) fn has_negative(matrix: &Matrix) -> bool {
     // Without an early exit this is vector code.
     let any = |values: &[f32]| values.iter().map(|&value| u32::from(value < 0.0)).sum::<u32>() > 0;
     matrix.values().par_chunks(1 << 16).any(any)
@@ -147,6 +144,7 @@ impl Job<'_> {
                 reference_mean: means[1] as f32,
                 share: shares[0] as f32,
                 reference_share: shares[1] as f32,
+                is_up: rank_sum.auc() as f32 > 0.5,
             };
             outcomes.push((marker, p_for_fdr));
         }
@@ -156,12 +154,7 @@ impl Job<'_> {
 
     fn rank(&self, group: usize, unranked: &Unranked) -> Result<Comparison> {
         let Unranked { markers, p_for_fdr } = unranked;
-        // The size of the statistic and then the feature break ties.
-        let key = |it: &Marker| {
-            let size = (it.statistic as f32).abs().to_bits();
-            u128::from(order_key(it.log_p)) << 64 | u128::from(!size) << 32 | u128::from(it.feature)
-        };
-        let mut keys: Vec<_> = markers.iter().map(key).collect();
+        let mut keys: Vec<_> = markers.iter().map(Marker::rank).collect();
         keys.sort_unstable();
         let order = keys.iter().map(|&key| key as u32 as usize);
         let p_values: Vec<_> = order.clone().map(|feature| p_for_fdr[feature]).collect();

@@ -7,4 +7,5 @@ mod marker_edges;
 mod markers;
 mod rand_index;
 mod real_data;
+mod replicates;
 mod support;

@@ -1,0 +1,65 @@
+//! Clusters across batches, against scanpy with Harmony, as whole processes.
+
+use std::{fs, path::Path};
+
+use anyhow::{Result, ensure};
+use qdiff::prelude::*;
+
+use crate::{
+    inputs::{Scratch, codes, read_counts, real},
+    measure::{figures, megabytes, peer, process, qdiff},
+    table::{self, mean, seconds},
+};
+
+const SEEDS: usize = 5;
+
+pub(crate) fn run() -> Result<()> {
+    let Some(file) = real("cells/kang_ifnb.h5ad") else { return Ok(()) };
+    table::header(
+        "kang_ifnb across its two conditions: the ARI against cell type, over 5 seeds",
+        &["Program", "Mean ARI", "Lowest", "Highest", "Time", "Peak memory"],
+    );
+    let (types, clusters) = (codes(&read_counts(&file)?.1, "label")?, Scratch::new("batches.csv")?);
+
+    let harmony = |seeds: usize| {
+        let mut script = peer("harmony_cluster.py");
+        script.arg(&file).arg("condition").arg(&clusters.0).arg(seeds.to_string());
+        script
+    };
+    figures(&mut harmony(SEEDS))?;
+    report("scanpy with Harmony", &agreements(&clusters.0, &types)?, &harmony(1))?;
+
+    for (name, option) in [("qdiff --batch condition", "--batch condition"), ("qdiff", "")] {
+        let command = |seed: usize| -> Result<_> {
+            let mut command = qdiff(&format!("cluster {option} --seed {seed}"))?;
+            command.arg(&file).arg("-o").arg(&clusters.0);
+            Ok(command)
+        };
+        let mut found = Vec::new();
+        for seed in 0..SEEDS {
+            ensure!(command(seed)?.status()?.success(), "{name} failed");
+            found.extend(agreements(&clusters.0, &types)?);
+        }
+        report(name, &found, &command(0)?)?;
+    }
+    Ok(())
+}
+
+fn report(name: &str, agreements: &[f64], command: &std::process::Command) -> Result<()> {
+    let (timed, all) = (process(1, command)?, || agreements.iter().copied());
+    let [mean, lowest, highest] = [mean(all()), all().fold(1.0, f64::min), all().fold(0.0, f64::max)]
+        .map(|ari| format!("{ari:.3}"));
+    let time = seconds(timed.get("seconds")?);
+    table::row(&[name.into(), mean, lowest, highest, time, megabytes(&timed)?]);
+    Ok(())
+}
+
+/// The ARI of each column of a table but its first.
+fn agreements(table: &Path, types: &[u32]) -> Result<Vec<f64>> {
+    let text = fs::read_to_string(table)?;
+    let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    let agreement = |column: usize| {
+        Ok(adjusted_rand_index(&rows.iter().map(|row| row[column]).collect::<Vec<_>>(), types)?)
+    };
+    (1..rows.first().map_or(0, Vec::len)).map(agreement).collect()
+}
