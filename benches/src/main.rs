@@ -1,5 +1,6 @@
 //! Measures qdiff beside its peers, and prints Markdown tables. Run it with `cargo xtask bench`.
 
+mod batches;
 mod embed;
 mod inputs;
 mod kernel;
@@ -10,6 +11,7 @@ mod phenotypes;
 mod programs;
 mod quality;
 mod readers;
+mod replicates;
 mod spatial;
 mod survival;
 mod segment;
@@ -60,6 +62,10 @@ enum Benchmark {
     Embed,
     /// Marker tests, against illico and scanpy
     Markers,
+    /// Clusters across batches, against scanpy with Harmony
+    Batches,
+    /// Tests on donors, against `PyDESeq2`
+    Replicates,
     /// Spatial genes against Moran's I, and max-flow against its peer
     Spatial,
     /// Cox models, against R's survival and lifelines
@@ -77,6 +83,8 @@ fn main() -> Result<()> {
         Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
         Some(Benchmark::Quality { seeds }) => quality::run(seeds),
         Some(Benchmark::Programs) => programs::run(),
+        Some(Benchmark::Batches) => batches::run(),
+        Some(Benchmark::Replicates) => replicates::run(),
         Some(Benchmark::Embed) => embed::run(),
         Some(Benchmark::Markers) => markers::run(),
         Some(Benchmark::Spatial) => spatial::run(),

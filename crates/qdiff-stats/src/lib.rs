@@ -42,6 +42,7 @@ mod markers;
 mod probability;
 mod rand_index;
 mod silhouette;
+mod replicates;
 
 pub use bootstrap::{Bootstrap, Estimate};
 pub use enrichment::{EnrichedList, EnrichedSet, Enrichment, EnrichmentTest, GeneChoice, GeneSets};
@@ -49,5 +50,6 @@ pub use error::{Error, Result};
 pub use fdr::{benjamini_hochberg, benjamini_hochberg_log};
 pub use jaccard::jaccard;
 pub use markers::{Comparison, Groups, Marker, MarkerTest, Markers, Statistic};
+pub use replicates::*;
 pub use rand_index::adjusted_rand_index;
 pub use silhouette::silhouettes;

@@ -8,4 +8,5 @@ mod markers;
 mod rand_index;
 mod real_data;
 mod silhouette;
+mod replicates;
 mod support;
