@@ -47,8 +47,9 @@ pub(crate) fn run() -> Result<()> {
 
 fn report(name: &str, agreements: &[f64], command: &std::process::Command) -> Result<()> {
     let (timed, all) = (process(1, command)?, || agreements.iter().copied());
-    let [mean, lowest, highest] = [mean(all()), all().fold(1.0, f64::min), all().fold(0.0, f64::max)]
-        .map(|ari| format!("{ari:.3}"));
+    let [mean, lowest, highest] =
+        [mean(all()), all().fold(1.0, f64::min), all().fold(0.0, f64::max)]
+            .map(|ari| format!("{ari:.3}"));
     let time = seconds(timed.get("seconds")?);
     table::row(&[name.into(), mean, lowest, highest, time, megabytes(&timed)?]);
     Ok(())

@@ -12,9 +12,9 @@ mod programs;
 mod quality;
 mod readers;
 mod replicates;
+mod segment;
 mod spatial;
 mod survival;
-mod segment;
 mod table;
 mod whole;
 

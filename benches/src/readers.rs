@@ -30,13 +30,21 @@ pub(crate) fn run() -> Result<()> {
         let (ours, (matrix, _)) = fastest(3, || read_counts(&file.0))?;
         ensure!(checksum(&matrix) == theirs.get("checksum")?, "{name}: the values differ");
         let (time, to_rows) = (theirs.get("seconds")?, theirs.get("rows_seconds")?);
-        table::row(&[name.into(), seconds(ours), seconds(time), ratio(time, ours), seconds(to_rows)]);
+        table::row(&[
+            name.into(),
+            seconds(ours),
+            seconds(time),
+            ratio(time, ours),
+            seconds(to_rows),
+        ]);
     }
     Ok(())
 }
 
 fn checksum(matrix: &Matrix) -> f64 {
     let weight = |place: usize| (place % 101 + 1) as f64;
-    let of_row = |row: qdiff::Row<'_>| row.iter().map(|(gene, it)| weight(gene) * f64::from(it)).sum::<f64>();
+    let of_row = |row: qdiff::Row<'_>| {
+        row.iter().map(|(gene, it)| weight(gene) * f64::from(it)).sum::<f64>()
+    };
     matrix.rows().enumerate().map(|(cell, row)| weight(cell) * of_row(row)).sum()
 }

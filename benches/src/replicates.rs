@@ -73,7 +73,8 @@ fn test(study: &SimulatedStudy, is_paired: bool) -> Result<[Score; 3]> {
     };
     let step = MarkerStep::new("condition").between("1", "0");
     let (of_sums, of_cells) = (step.clone().replicate("donor"), step.per_cell());
-    let (ours, per_cell) = (fastest(1, || of_sums.run(&input))?, fastest(1, || of_cells.run(&input))?);
+    let (ours, per_cell) =
+        (fastest(1, || of_sums.run(&input))?, fastest(1, || of_cells.run(&input))?);
 
     let sums = Scratch::new("sums.csv")?;
     Destination::file(&sums.0)?.save_frame(&ours.1.sums()?)?;
@@ -92,7 +93,8 @@ fn save(study: &SimulatedStudy) -> Result<Scratch> {
     let column = |codes: &[u32]| Column::Integer(codes.iter().map(|&it| it.into()).collect());
     let mut columns = Annotations::default();
     columns.obs("donor", column(&study.donors)).obs("condition", column(&study.conditions));
-    let (file, dataset) = (Scratch::new("study.h5ad")?, Dataset { matrix, scale: Scale::Counts, metadata });
+    let (file, dataset) =
+        (Scratch::new("study.h5ad")?, Dataset { matrix, scale: Scale::Counts, metadata });
     Destination::file(&file.0)?.save_dataset(&dataset, &columns)?;
     Ok(file)
 }

@@ -3,7 +3,7 @@
 use std::env;
 
 use crate::{
-    python,
+    cuda, python,
     shell::{Result, cargo, command, run, target},
 };
 
@@ -11,7 +11,9 @@ pub(crate) fn check() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-    for feature in ["", "kernel", "graph", "stats", "factor", "spatial", "plot", "sim", "io"] {
+    for feature in
+        ["", "kernel", "graph", "stats", "factor", "spatial", "survival", "plot", "sim", "io"]
+    {
         let mut clippy = cargo("clippy --package qdiff --no-default-features");
         run(clippy.arg(format!("--features={feature}")).args(["--", "-D", "warnings"]))?;
     }
@@ -20,7 +22,8 @@ pub(crate) fn check() -> Result<()> {
     } else {
         eprintln!("QDIFF_DATA is not set: skipping the tests on real data");
     }
-    check_python()
+    check_python()?;
+    cuda::check()
 }
 
 fn check_python() -> Result<()> {

@@ -10,6 +10,6 @@ pub(crate) use self::{
     device::Device,
     files::Files,
     inputs::Inputs,
-    reading::{Reading, ScaleName},
     kernel::{GraphOptions, KernelOptions},
+    reading::{Reading, ScaleName},
 };

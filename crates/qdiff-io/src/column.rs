@@ -89,7 +89,9 @@ impl Column {
         };
         complete.unwrap_or_else(|| {
             if let Some(numbers) = self.to_numbers() {
-                return Self::Float(rows.iter().map(|it| it.map_or(f64::NAN, |it| numbers[it])).collect());
+                return Self::Float(
+                    rows.iter().map(|it| it.map_or(f64::NAN, |it| numbers[it])).collect(),
+                );
             }
             let (codes, categories) = self.to_categorical();
             Self::Categorical { codes: rows.iter().map(|&row| codes[row?]).collect(), categories }
@@ -118,7 +120,8 @@ impl Column {
             return Self::Integer(values.concat());
         } else if let Some(values) = parts.iter().map(flags).collect::<Option<Vec<_>>>() {
             return Self::Bool(values.concat());
-        } else if let Some(values) = parts.iter().map(Self::to_numbers).collect::<Option<Vec<_>>>() {
+        } else if let Some(values) = parts.iter().map(Self::to_numbers).collect::<Option<Vec<_>>>()
+        {
             return Self::Float(values.concat());
         }
         let (mut codes, mut categories, mut known) = (Vec::new(), Vec::new(), HashMap::new());

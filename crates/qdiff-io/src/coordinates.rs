@@ -32,7 +32,8 @@ impl Metadata {
             (None, Some(h5ad)) => h5ad.coordinates()?,
             (positions, _) => positions.clone(),
         };
-        let stored = stored.map(|all| self.cells.as_ref().map(|it| it.narrow_array(&all)).unwrap_or(all));
+        let stored =
+            stored.map(|all| self.cells.as_ref().map(|it| it.narrow_array(&all)).unwrap_or(all));
         Ok(stored.or_else(|| from_spot_names(&self.cell_names)))
     }
 }

@@ -1,6 +1,9 @@
 //! Joining a table of annotations to the cells.
 
-use std::{collections::{HashMap, HashSet}, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use crate::{Column, Error, Metadata, Note, Result, Sheet, SheetColumn, error::list};
 
@@ -82,7 +85,12 @@ impl Metadata {
         let counted = sheet.columns().enumerate().map(|(key, it)| (hits(it), key, it));
         let best = counted.min_by_key(|it| (usize::MAX - it.0, it.1)).filter(|it| it.0 > 0);
         let Some((_, key, column)) = best else {
-            return Err(no_match(sheet, sheet.first_column(), "the cells' names", &self.cell_names));
+            return Err(no_match(
+                sheet,
+                sheet.first_column(),
+                "the cells' names",
+                &self.cell_names,
+            ));
         };
         let rows = rows_of(sheet, column, &self.cell_names)?;
         Ok(Match { key, on: "the cells' names".into(), rows })
@@ -138,7 +146,8 @@ pub(crate) fn annotation(column: SheetColumn<'_>) -> Column {
             }
         }
         _ => {
-            let texts = Column::Text(column.texts().map(|it| it.unwrap_or_default().into()).collect());
+            let texts =
+                Column::Text(column.texts().map(|it| it.unwrap_or_default().into()).collect());
             let (codes, categories) = texts.to_categorical_where(|row| column.text(row).is_some());
             Column::Categorical { codes, categories }
         }

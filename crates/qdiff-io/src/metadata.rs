@@ -1,10 +1,16 @@
-use std::{collections::{BTreeMap, HashSet}, path::Path};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::Path,
+};
 
 use ndarray::Array2;
 use qdiff_core::Genes;
 use sprs::CsMatI;
 
-use crate::{Column, Error, Note, Result, Value, annotations::check_shape, error::require, h5ad::H5ad, part::Part, source::Source};
+use crate::{
+    Column, Error, Note, Result, Value, annotations::check_shape, error::require, h5ad::H5ad,
+    part::Part, source::Source,
+};
 
 /// Everything about a dataset but its matrix.
 ///
@@ -170,7 +176,11 @@ impl Metadata {
         names: fn(&Self) -> Result<Vec<String>>,
     ) -> Result<H5ad> {
         require(kind, name, &names(self)?)?;
-        self.h5ad()?.ok_or_else(|| Error::NotFound { kind, name: name.into(), available: Vec::new() })
+        self.h5ad()?.ok_or_else(|| Error::NotFound {
+            kind,
+            name: name.into(),
+            available: Vec::new(),
+        })
     }
 
     /// Puts an error about the matrix in the user's terms: names for numbers.

@@ -111,7 +111,8 @@ impl Output {
                 self.write_new(dataset, &all)
             }
             Base::Input(metadata) => {
-                let absent = || Error::mismatch("the input", "it comes from no file; use Base::Matrix");
+                let absent =
+                    || Error::mismatch("the input", "it comes from no file; use Base::Matrix");
                 let source = metadata.source.as_ref().ok_or_else(absent)?;
                 metadata.with_whole(annotations, |whole| self.write_copy(source, whole))
             }

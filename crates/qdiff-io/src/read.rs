@@ -6,9 +6,10 @@ use crate::{
     Dataset, Metadata, Note, Orientation, ReadSettings, Result, Value,
     error::require,
     format::{self, Format},
-    h5ad, scale,
-    source::Source,
+    h5ad,
     part::retain_by_position,
+    scale,
+    source::Source,
     table, tenx, vendor,
 };
 
@@ -100,7 +101,8 @@ fn read_table(path: &Path, settings: &ReadSettings) -> Result<Contents> {
     let by_name = vendor::is_merscope(path).then_some(Orientation::Rows);
     let settings = ReadSettings { cells_in: settings.cells_in.or(by_name), ..settings.clone() };
     let mut contents = table::read(path, &settings)?;
-    let blanks: Vec<_> = contents.metadata.gene_names.iter().map(|it| vendor::is_blank(it)).collect();
+    let blanks: Vec<_> =
+        contents.metadata.gene_names.iter().map(|it| vendor::is_blank(it)).collect();
     contents.leave_out(|feature| blanks[feature].then_some("Blank"));
     Ok(contents)
 }

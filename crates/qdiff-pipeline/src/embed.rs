@@ -4,10 +4,16 @@ mod outcome;
 
 use ndarray::Axis;
 use qdiff_core::{Method, Monitor, random::DEFAULT_SEED};
-use qdiff_factor::{embedding::{Branching, Embedding, Phate, local_dimension}, projection::{LinearFit, LinearMap}};
+use qdiff_factor::{
+    embedding::{Branching, Embedding, Phate, local_dimension},
+    projection::{LinearFit, LinearMap},
+};
 
 pub use self::outcome::EmbedOutcome;
-use crate::{GraphOutcome, Input, Result, record::{PREFIX, Record, key_or, path_of}};
+use crate::{
+    GraphOutcome, Input, Result,
+    record::{PREFIX, Record, key_or, path_of},
+};
 
 /// The neighbours from which a cell's local dimension is estimated.
 const LOCAL_NEIGHBORS: usize = 48;
@@ -143,4 +149,3 @@ impl EmbedStep {
         }))
     }
 }
-

@@ -121,17 +121,15 @@ impl EnrichOutcome {
 
     fn frame_of(&self, keep: impl Fn(usize, &EnrichedSet) -> bool) -> Frame {
         let lists = self.list_names.iter().zip(&self.enrichment.lists);
-        let ranked = lists.flat_map(|(name, list)| list.sets.iter().enumerate().map(move |it| (name, it)));
+        let ranked =
+            lists.flat_map(|(name, list)| list.sets.iter().enumerate().map(move |it| (name, it)));
         let rows: Vec<_> = ranked.filter(|(_, (rank, set))| keep(*rank, set)).collect();
         let sets = || rows.iter().map(|row| row.1.1);
         let spell = |genes: &[u32]| {
             genes.iter().map(|&it| &*self.gene_names[it as usize]).collect::<Vec<_>>().join(" ")
         };
         Frame::default()
-            .texts(
-                "program",
-                rows.iter().map(|row| row.0),
-            )
+            .texts("program", rows.iter().map(|row| row.0))
             .texts("gene_set", sets().map(|it| &self.set_names[it.set]))
             .doubles("p_value", sets().map(|it| it.p_value))
             .doubles("fdr", sets().map(|it| it.fdr))

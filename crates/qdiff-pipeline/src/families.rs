@@ -14,7 +14,8 @@ fn is_ribosomal(gene: &str) -> bool {
     };
     let number = rest.strip_prefix('P').unwrap_or(rest);
     let suffix = number.trim_start_matches(|it: char| it.is_ascii_digit());
-    rest == "A" || suffix.len() < number.len() && ["", "A", "L", "AL", "X", "Y1", "Y2"].contains(&suffix)
+    rest == "A"
+        || suffix.len() < number.len() && ["", "A", "L", "AL", "X", "Y1", "Y2"].contains(&suffix)
 }
 
 /// The family that has most of the weight of these genes, if any has.
@@ -49,6 +50,8 @@ mod tests {
         assert!(["MT-CO1", "mt-Nd1", "MT.CYB", "GRCh38_MT-ND4"].into_iter().all(is_mitochondrial));
         assert!(!["MT1A", "MTOR", "MT2", ""].into_iter().any(is_mitochondrial));
         assert!(["RPS4X", "Rpl13a", "RPLP0", "RPSA", "RPL36AL"].into_iter().all(is_ribosomal));
-        assert!(!["RPS6KA1", "RPS19BP1", "MRPL3", "RPL", "RP11-34P13.7"].into_iter().any(is_ribosomal));
+        assert!(
+            !["RPS6KA1", "RPS19BP1", "MRPL3", "RPL", "RP11-34P13.7"].into_iter().any(is_ribosomal)
+        );
     }
 }

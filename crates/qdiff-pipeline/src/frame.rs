@@ -56,17 +56,27 @@ impl Frame {
 
     /// Writes these columns after the cells' names. A cell that was set aside keeps its row, blank
     /// but for the reason in a last column `qc`.
-    pub(crate) fn write_per_cell(&self, heading: &str, input: &Metadata, table: Table<'_>) -> Result<()> {
+    pub(crate) fn write_per_cell(
+        &self,
+        heading: &str,
+        input: &Metadata,
+        table: Table<'_>,
+    ) -> Result<()> {
         let cells = input.listing();
         let has_reasons = cells.iter().any(|it| it.1.reason().is_some());
-        let headings = [heading].into_iter().chain(self.headings()).chain(has_reasons.then_some("qc"));
+        let headings =
+            [heading].into_iter().chain(self.headings()).chain(has_reasons.then_some("qc"));
         let mut fields = Vec::new();
         table.write(headings, |table| {
             cells.into_iter().try_for_each(|(name, fate)| {
                 let row = if let Fate::Kept(row) = fate { Some(row) } else { None };
                 fields.clear();
                 fields.push(Field::Text(name));
-                fields.extend(self.0.iter().map(|it| row.and_then(|row| it.1.get(row)).unwrap_or(Field::Missing)));
+                fields.extend(
+                    self.0
+                        .iter()
+                        .map(|it| row.and_then(|row| it.1.get(row)).unwrap_or(Field::Missing)),
+                );
                 fields.extend(has_reasons.then(|| Field::Text(fate.reason().unwrap_or(KEPT))));
                 table.row(&fields)
             })

@@ -136,10 +136,13 @@ impl GraphStep {
 
     fn batches(&self, input: &Input) -> Result<Option<Batches>> {
         if self.batch.is_some() && self.foreign.is_some() {
-            return Err(Error::Data("a graph from the input cannot be corrected for batches".into()));
+            return Err(Error::Data(
+                "a graph from the input cannot be corrected for batches".into(),
+            ));
         }
         if self.kernel.has_batches() {
-            let problem = "the step must record its batches: name their column, and give the kernel none";
+            let problem =
+                "the step must record its batches: name their column, and give the kernel none";
             return Err(Error::Data(problem.into()));
         }
         self.batch.as_ref().map(|column| Batches::read(&input.metadata, column)).transpose()

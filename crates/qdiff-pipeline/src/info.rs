@@ -20,7 +20,8 @@ pub fn info(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Vec<Strin
     let named = |names: &[String], noun| {
         format!("{} ({})", count(names.len(), noun), first_few(names.iter().cloned(), 3))
     };
-    let or_none = |names: Vec<String>| if names.is_empty() { "none".into() } else { names.join(", ") };
+    let or_none =
+        |names: Vec<String>| if names.is_empty() { "none".into() } else { names.join(", ") };
     let values = matrix.map_or("none".into(), |it| {
         let values = it.values().iter().copied();
         let (low, high) = values.fold((0.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
@@ -35,7 +36,8 @@ pub fn info(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Vec<Strin
         |cause| format!("unusable: {cause}"),
         |found| {
             found.map_or("none".into(), |it| {
-                let placed = it.rows().into_iter().filter(|row| row.iter().all(|it| it.is_finite()));
+                let placed =
+                    it.rows().into_iter().filter(|row| row.iter().all(|it| it.is_finite()));
                 format!("{} dimensions, for {}", it.ncols(), count(placed.count(), "cell"))
             })
         },
@@ -53,7 +55,8 @@ pub fn info(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Vec<Strin
     ];
     facts.extend(metadata.notes.iter().map(|note| ("note", note.to_string())));
     for name in metadata.column_names()? {
-        let summary = metadata.column(&name).map_or_else(|cause| cause.to_string(), |it| summarize(&it));
+        let summary =
+            metadata.column(&name).map_or_else(|cause| cause.to_string(), |it| summarize(&it));
         facts.push(("column", format!("{name}: {summary}")));
     }
     Ok(facts.into_iter().map(|(topic, fact)| format!("{topic:12} {fact}")).collect())
@@ -61,12 +64,14 @@ pub fn info(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Vec<Strin
 
 fn summarize(column: &Column) -> String {
     let (summary, missing) = if let Some(numbers) = column.to_numbers() {
-        let extreme = |pick: fn(f64, f64) -> f64| numbers.iter().copied().fold(f64::NAN, pick) as f32;
+        let extreme =
+            |pick: fn(f64, f64) -> f64| numbers.iter().copied().fold(f64::NAN, pick) as f32;
         let range = format!("numbers from {} to {}", extreme(f64::min), extreme(f64::max));
         (range, numbers.iter().filter(|it| it.is_nan()).count())
     } else {
         let (codes, labels) = column.to_categorical();
-        let listed = format!("{} ({})", count(labels.len(), "label"), first_few(labels.into_iter(), 8));
+        let listed =
+            format!("{} ({})", count(labels.len(), "label"), first_few(labels.into_iter(), 8));
         (listed, codes.iter().filter(|it| it.is_none()).count())
     };
     if missing > 0 { format!("{summary}; {} missing", grouped(missing)) } else { summary }

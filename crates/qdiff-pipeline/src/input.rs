@@ -1,7 +1,8 @@
 use std::path::Path;
 
-use qdiff_core::{Expression, Matrix, Normalization};
+use qdiff_core::{Expression, Matrix, Normalization, Row};
 use qdiff_io::{Dataset, Metadata, ReadSettings, Scale};
+use rayon::prelude::*;
 
 use crate::{
     Error, Result, Study, fingerprint,
@@ -19,6 +20,8 @@ pub struct Input {
     pub metadata: Metadata,
     /// A hash of the values as they were read.
     fingerprint: String,
+    /// Each cell's total as it was read.
+    totals: Vec<f64>,
 }
 
 impl Input {
@@ -51,11 +54,12 @@ impl Input {
             return Err(Error::Data(format!("{}; expected a name for each", described())));
         }
         let fingerprint = fingerprint::of_matrix(&matrix);
+        let totals = matrix.par_rows().map(Row::total).collect();
         let expression = match scale {
             Scale::Counts => Expression::from_counts(matrix, normalization)?,
             Scale::Log => Expression::from_log(matrix),
         };
-        Ok(Self { expression, metadata, fingerprint })
+        Ok(Self { expression, metadata, fingerprint, totals })
     }
 
     /// What was read, a line for each fact.
@@ -67,6 +71,21 @@ impl Input {
             None => "log-normalised values, used as they are".into(),
         };
         describe(self.expression.matrix(), &scale, &self.metadata)
+    }
+
+    /// The counts, if counts were read. They are made anew by undoing the normalisation.
+    pub(crate) fn counts(&self) -> Option<qdiff_core::Result<Matrix>> {
+        let (logs, target) = (self.expression.matrix(), self.expression.total()?);
+        let values = logs.par_rows().zip(&self.totals).flat_map_iter(|(row, total)| {
+            row.values.iter().map(move |&log| {
+                let count = f64::from(log).exp_m1() * total / target;
+                // Counts that were fractions, as estimated ones are, stay fractions.
+                let is_whole = (count - count.round()).abs() <= 1e-5 * count;
+                (if is_whole { count.round() } else { count }) as f32
+            })
+        });
+        let (offsets, genes) = (logs.offsets().into(), logs.genes().into());
+        Some(Matrix::from_csr(logs.n_genes(), offsets, genes, values.collect()))
     }
 
     /// What a stored result must match to be of these values.

@@ -23,6 +23,7 @@
 
 mod cluster;
 mod columns;
+mod condition;
 mod demo;
 mod destination;
 mod embed;
@@ -39,6 +40,7 @@ mod markers;
 mod model;
 mod outcome;
 mod picture;
+mod places;
 mod programs;
 mod project;
 mod quality;
@@ -73,8 +75,11 @@ pub use quality::Quality;
 pub use record::FORMAT_VERSION;
 pub use report::{Report, Section};
 pub use run::{Analysis, Folder, Run};
-pub use segment::*;
+pub use segment::{SegmentOutcome, SegmentStep};
 pub use spatial_genes::{SpatialGeneOutcome, SpatialGeneStep, SpatialPictures};
 pub use study::Study;
-pub use survival::*;
+pub use survival::{
+    ClinicalTable, CoxOutcome, CoxStep, CurveOutcome, CurveStep, EffectOutcome, EffectStep,
+    FollowUp, Formula, Patients, TrialFiles,
+};
 pub use transfer::{TransferOutcome, TransferStep};

@@ -1,6 +1,5 @@
 //! The step that tests genes or programs between groups of cells.
 
-mod counts;
 mod replicated;
 mod report;
 mod samples;
@@ -152,9 +151,10 @@ impl MarkerStep {
                 Some(samples) if samples.make_up_groups && self.statistic.is_none() => {
                     self.test_sums(input, usages, groups, &samples.column)?
                 }
-                unused => {
-                    (self.test_cells(input, usages, groups)?, Unit::Cell(unused.map(|it| it.column)))
-                }
+                unused => (
+                    self.test_cells(input, usages, groups)?,
+                    Unit::Cell(unused.map(|it| it.column)),
+                ),
             },
         };
         let feature_names = usages.map_or_else(
@@ -174,7 +174,12 @@ impl MarkerStep {
         })
     }
 
-    fn test_cells(&self, input: &Input, usages: Option<&Array2<f32>>, groups: Groups<'_>) -> Result<Markers> {
+    fn test_cells(
+        &self,
+        input: &Input,
+        usages: Option<&Array2<f32>>,
+        groups: Groups<'_>,
+    ) -> Result<Markers> {
         let test = MarkerTest::default()
             .statistic(self.statistic.unwrap_or_default())
             .seed(self.seed)
@@ -186,7 +191,13 @@ impl MarkerStep {
         })
     }
 
-    fn test_sums(&self, input: &Input, usages: Option<&Array2<f32>>, groups: Groups<'_>, column: &str) -> Result<(Markers, Unit)> {
+    fn test_sums(
+        &self,
+        input: &Input,
+        usages: Option<&Array2<f32>>,
+        groups: Groups<'_>,
+        column: &str,
+    ) -> Result<(Markers, Unit)> {
         let (mut replicates, names) = input.metadata.column(column)?.to_categorical();
         // An empty cell would dilute its replicate's mean usage, and pad its number of cells.
         for (replicate, cell) in replicates.iter_mut().zip(input.expression.matrix().rows()) {
@@ -196,7 +207,7 @@ impl MarkerStep {
         let test = self.min_cells.into_iter().fold(test, ReplicateTest::min_cells);
         let found = match usages {
             Some(usages) => test.programs(usages.view(), groups, &replicates),
-            None => test.genes(&*input.counts()?, groups, &replicates),
+            None => test.genes(&input.counts().ok_or_else(no_counts)??, groups, &replicates),
         };
         let ReplicateMarkers { markers, tested, untested, sums, .. } =
             found.map_err(|error| with_advice(error, column))?;
@@ -232,6 +243,11 @@ impl MarkerStep {
             .with_some("top", self.top.map(|it| it as i64))
             .with_seed(self.seed)
     }
+}
+
+fn no_counts() -> Error {
+    let advice = "choose a layer that holds them with --layer, or test cells with --per-cell";
+    Error::Data(format!("a test of replicates needs counts, not logarithms; {advice}"))
 }
 
 fn with_advice(error: qdiff_stats::Error, column: &str) -> Error {

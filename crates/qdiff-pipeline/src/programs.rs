@@ -176,12 +176,12 @@ impl Outcome for ProgramOutcome {
             ),
             format!("{ending} after {}", count(fit.objectives.len(), "iteration")),
         ];
-        lines.extend((0..).map(|at| self.title(at)).take(fit.rank()).zip(fit.top_genes(7)).map(|(name, genes)| {
-            match genes.len() {
+        lines.extend((0..).map(|at| self.title(at)).take(fit.rank()).zip(fit.top_genes(7)).map(
+            |(name, genes)| match genes.len() {
                 0 => format!("{name}: unused"),
                 _ => format!("{name}: {}", first_few(genes.iter().map(|it| self.gene(it.0)), 6)),
-            }
-        }));
+            },
+        ));
         lines
     }
 
@@ -190,7 +190,10 @@ impl Outcome for ProgramOutcome {
             .record
             .clone()
             .with("model", record_of(&self.model))
-            .with("flags", self.flags.iter().map(|it| it.unwrap_or_default().to_owned()).collect::<Vec<_>>())
+            .with(
+                "flags",
+                self.flags.iter().map(|it| it.unwrap_or_default().to_owned()).collect::<Vec<_>>(),
+            )
             .with("top_genes", self.top_genes());
         annotations
             .obsm(format!("X_{}", self.key), self.programs.usages.view())
@@ -199,6 +202,8 @@ impl Outcome for ProgramOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        Frame::default().array(&self.names(), &self.programs.usages).write_per_cell("cell", names, table)
+        Frame::default()
+            .array(&self.names(), &self.programs.usages)
+            .write_per_cell("cell", names, table)
     }
 }

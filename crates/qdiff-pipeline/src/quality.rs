@@ -84,20 +84,26 @@ impl Quality {
     pub(crate) fn judge(&self, dataset: &mut Dataset) -> Result<Verdicts> {
         let measures = Measures::of(dataset);
         let is_filtering = self.min_genes.is_some() || self.max_mito.is_some();
-        let codes = if is_filtering { Some(self.codes(dataset.scale, &measures)?) } else { stored_codes(&dataset.metadata)? };
+        let codes = if is_filtering {
+            Some(self.codes(dataset.scale, &measures)?)
+        } else {
+            stored_codes(&dataset.metadata)?
+        };
         if self.min_genes.is_none() && (is_filtering || codes.is_none()) {
             refuse_droplets(dataset, &measures.genes)?;
         }
 
         let metadata = &mut dataset.metadata;
         let genes = Column::Integer(measures.genes.iter().map(|&it| it as i64).collect());
-        let columns = [measures.counts.map(Column::Float), Some(genes), measures.mito.map(Column::Float)];
+        let columns =
+            [measures.counts.map(Column::Float), Some(genes), measures.mito.map(Column::Float)];
         for ((name, _), column) in MEASURES.into_iter().zip(columns) {
             column.into_iter().try_for_each(|column| metadata.add_column(name, column))?;
         }
         let codes = codes.unwrap_or_default();
         if is_filtering {
-            let (codes, categories) = (codes.iter().copied().map(Some).collect(), VERDICTS.map(String::from).into());
+            let (codes, categories) =
+                (codes.iter().copied().map(Some).collect(), VERDICTS.map(String::from).into());
             metadata.add_column(VERDICT, Column::Categorical { codes, categories })?;
             let settings = Record::default()
                 .with_some("min_genes", self.min_genes.map(|it| it as i64))
@@ -107,13 +113,17 @@ impl Quality {
             let words = format!("followed the filter in {VERDICT}; --min-genes 0 lifts it");
             metadata.notes.push(Note::Remark(words));
         }
-        Ok(Verdicts(codes.into_iter().map(|code| (code > 0).then(|| VERDICTS[code as usize])).collect()))
+        Ok(Verdicts(
+            codes.into_iter().map(|code| (code > 0).then(|| VERDICTS[code as usize])).collect(),
+        ))
     }
 
     fn codes(&self, scale: Scale, measures: &Measures) -> Result<Vec<u32>> {
         if self.max_mito.is_some() && measures.mito.is_none() {
             return Err(Error::Data(match scale {
-                Scale::Counts => "no gene is named like MT-CO1, so --max-mito cannot be applied".into(),
+                Scale::Counts => {
+                    "no gene is named like MT-CO1, so --max-mito cannot be applied".into()
+                }
                 Scale::Log => "--max-mito needs counts; choose them with --layer".into(),
             }));
         }
@@ -142,7 +152,8 @@ impl Quality {
         let mut is_excluded = vec![false; genes.names.len()];
         let mut unmatched = Vec::new();
         for pattern in &patterns {
-            let found: Vec<_> = (0..genes.names.len()).filter(|&gene| fits(pattern, gene)).collect();
+            let found: Vec<_> =
+                (0..genes.names.len()).filter(|&gene| fits(pattern, gene)).collect();
             unmatched.extend(found.is_empty().then(|| pattern.clone()));
             found.into_iter().for_each(|gene| is_excluded[gene] = true);
         }
@@ -150,7 +161,10 @@ impl Quality {
             let n_excluded = is_excluded.iter().filter(|&&it| it).count();
             let like = first_few(patterns.iter().cloned(), 6);
             let mut words = vec![format!("excluded {} ({like})", count(n_excluded, "gene"))];
-            words.extend((!unmatched.is_empty()).then(|| format!("none is {}", first_few(unmatched.into_iter(), 6))));
+            words.extend(
+                (!unmatched.is_empty())
+                    .then(|| format!("none is {}", first_few(unmatched.into_iter(), 6))),
+            );
             metadata.notes.push(Note::Remark(words.join("; ")));
         }
         metadata.add_uns(path, patterns.into());
@@ -180,16 +194,22 @@ impl Verdicts {
 
 impl Measures {
     fn of(dataset: &Dataset) -> Self {
-        let is_mito: Vec<bool> = dataset.metadata.gene_names.iter().map(|it| is_mitochondrial(it)).collect();
-        let mito_genes: Vec<u32> = (0..).zip(&is_mito).filter_map(|(gene, &is)| is.then_some(gene)).collect();
+        let is_mito: Vec<bool> =
+            dataset.metadata.gene_names.iter().map(|it| is_mitochondrial(it)).collect();
+        let mito_genes: Vec<u32> =
+            (0..).zip(&is_mito).filter_map(|(gene, &is)| is.then_some(gene)).collect();
         let rows = || dataset.matrix.par_rows();
-        let counts: Option<Vec<f64>> = (dataset.scale == Scale::Counts).then(|| rows().map(|row| row.total()).collect());
+        let counts: Option<Vec<f64>> =
+            (dataset.scale == Scale::Counts).then(|| rows().map(qdiff_core::Row::total).collect());
         let share = |(row, &total): (qdiff_core::Row<'_>, &f64)| {
             let found = mito_genes.iter().filter_map(|gene| row.genes.binary_search(gene).ok());
             found.map(|at| f64::from(row.values[at]) / total).fold(0.0, |sum, it| sum + it)
         };
-        let mito = counts.as_ref().filter(|_| !mito_genes.is_empty()).map(|it| rows().zip(it).map(share).collect());
-        Self { genes: rows().map(|row| row.len()).collect(), counts, mito }
+        let mito = counts
+            .as_ref()
+            .filter(|_| !mito_genes.is_empty())
+            .map(|it| rows().zip(it).map(share).collect());
+        Self { genes: rows().map(qdiff_core::Row::len).collect(), counts, mito }
     }
 }
 
@@ -197,7 +217,11 @@ impl Measures {
 pub(crate) fn measured(input: &Metadata) -> Result<Vec<(&'static str, &'static str, Vec<f64>)>> {
     let known = input.column_names()?;
     let present = MEASURES.into_iter().filter(|it| known.iter().any(|name| name == it.0));
-    present.map(|(name, meaning)| Ok((name, meaning, input.listed_column(name)?.to_numbers().unwrap_or_default()))).collect()
+    present
+        .map(|(name, meaning)| {
+            Ok((name, meaning, input.listed_column(name)?.to_numbers().unwrap_or_default()))
+        })
+        .collect()
 }
 
 fn stored_codes(metadata: &Metadata) -> Result<Option<Vec<u32>>> {
@@ -214,7 +238,11 @@ fn refuse_droplets(dataset: &Dataset, genes: &[usize]) -> Result<()> {
     const FEW: usize = 50;
     let n_sparse = genes.iter().filter(|&&it| it < FEW).count();
     let n_full = genes.iter().filter(|&&it| it >= 5 * FEW).count();
-    if 2 * n_sparse <= genes.len() || n_sparse < 500 || n_full < 20 || dataset.metadata.coordinates()?.is_some() {
+    if 2 * n_sparse <= genes.len()
+        || n_sparse < 500
+        || n_full < 20
+        || dataset.metadata.coordinates()?.is_some()
+    {
         return Ok(());
     }
     Err(Error::Data(format!(

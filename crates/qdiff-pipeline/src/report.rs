@@ -59,14 +59,22 @@ impl Section {
     }
 
     /// Adds figures side by side, under one number and caption. Without any, it adds nothing.
-    pub fn figures(self, figures: impl IntoIterator<Item = Figure>, caption: impl Into<String>) -> Self {
+    pub fn figures(
+        self,
+        figures: impl IntoIterator<Item = Figure>,
+        caption: impl Into<String>,
+    ) -> Self {
         let figures: Vec<_> = figures.into_iter().collect();
         if figures.is_empty() { self } else { self.with(Block::Figures(figures, caption.into())) }
     }
 
     /// Adds the first 60 rows of a table. Without any, it adds nothing.
     pub fn table(self, table: Frame, caption: impl Into<String>) -> Self {
-        if table.rows().next().is_none() { self } else { self.with(Block::Table(table, caption.into())) }
+        if table.rows().next().is_none() {
+            self
+        } else {
+            self.with(Block::Table(table, caption.into()))
+        }
     }
 
     fn with(mut self, block: Block) -> Self {
@@ -105,7 +113,9 @@ impl Report {
                     n_figures += 1;
                     let panels: String = svgs.by_ref().take(figures.len()).collect();
                     let caption = format!("<b>Figure {n_figures}.</b> {}", escape_text(caption));
-                    format!("<figure><div>{panels}</div><figcaption>{caption}</figcaption></figure>")
+                    format!(
+                        "<figure><div>{panels}</div><figcaption>{caption}</figcaption></figure>"
+                    )
                 }
             }));
         }
@@ -121,8 +131,9 @@ impl Report {
 
     fn svgs(&self) -> Result<Vec<String>> {
         let blocks = self.sections.iter().flat_map(|section| &section.blocks);
-        let figures: Vec<&Figure> =
-            blocks.flat_map(|it| if let Block::Figures(all, _) = it { &all[..] } else { &[] }).collect();
+        let figures: Vec<&Figure> = blocks
+            .flat_map(|it| if let Block::Figures(all, _) = it { &all[..] } else { &[] })
+            .collect();
         let bytes = ONE_FIGURE.min(ALL_FIGURES / figures.len().max(1));
         figures.into_par_iter().map(|figure| Ok(figure.svg_within(bytes)?)).collect()
     }
@@ -130,13 +141,15 @@ impl Report {
 
 fn list(lines: &[String]) -> String {
     let Some((headline, details)) = lines.split_first() else { return String::new() };
-    let items: Vec<_> = details.iter().map(|line| format!("<li>{}</li>", escape_text(line))).collect();
+    let items: Vec<_> =
+        details.iter().map(|line| format!("<li>{}</li>", escape_text(line))).collect();
     format!("<p>{}</p>\n<ul>{}</ul>", escape_text(headline), items.concat())
 }
 
 fn table(frame: &Frame, caption: &str) -> String {
     use qdiff_io::Field;
-    let number = |value: f64| format!(r#"<td class="number">{}</td>"#, crate::words::rounded(value));
+    let number =
+        |value: f64| format!(r#"<td class="number">{}</td>"#, crate::words::rounded(value));
     let cell = |field: Field<'_>| match field {
         Field::Text(text) => format!("<td>{}</td>", escape_text(text)),
         Field::Integer(value) => number(value as f64),
@@ -145,9 +158,15 @@ fn table(frame: &Frame, caption: &str) -> String {
         Field::Missing => "<td></td>".into(),
     };
     let head: Vec<_> = frame.headings().map(|it| format!("<th>{}</th>", escape_text(it))).collect();
-    let row = |fields: Vec<Field<'_>>| format!("<tr>{}</tr>", fields.into_iter().map(cell).collect::<String>());
+    let row = |fields: Vec<Field<'_>>| {
+        format!("<tr>{}</tr>", fields.into_iter().map(cell).collect::<String>())
+    };
     let rows: Vec<_> = frame.rows().take(ROWS).map(row).collect();
-    let more = if frame.rows().nth(ROWS).is_some() { format!(" The first {ROWS} rows.") } else { String::new() };
+    let more = if frame.rows().nth(ROWS).is_some() {
+        format!(" The first {ROWS} rows.")
+    } else {
+        String::new()
+    };
     format!(
         r#"<div class="table"><table><caption>{}{more}</caption><tr>{}</tr>{}</table></div>"#,
         escape_text(caption),

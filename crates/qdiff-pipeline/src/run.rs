@@ -14,7 +14,7 @@ use crate::{
     ClusterOutcome, ClusterStep, EmbedOutcome, EmbedStep, EnrichOutcome, EnrichStep, GeneSource,
     GraphOutcome, GraphStep, Input, MarkerOutcome, MarkerStep, Outcome, ProgramOutcome,
     ProgramStep, Result, SegmentOutcome, SegmentStep, SpatialGeneOutcome, SpatialGeneStep, Variant,
-    cluster::COLUMN,
+    cluster::COLUMN, places::Places,
 };
 
 /// The markers of each cluster that are kept.
@@ -173,13 +173,26 @@ impl Run {
         let programs = self.programs.clone().seed(seed).monitor(monitor());
         let programs = attempts.make("programs", programs.run(&input, Variant::Graph(&graph)))?;
         let enrichment = match self.enrich.as_ref().zip(programs.as_ref()) {
-            Some((step, it)) => attempts.make("gene sets", step.run(GeneSource::Programs(&it.model)))?,
+            Some((step, it)) => {
+                attempts.make("gene sets", step.run(GeneSource::Programs(&it.model)))?
+            }
             None => None,
         };
         let embedding = EmbedStep::default().seed(seed).monitor(monitor());
         let embedding = attempts.make("the embedding", embedding.run(&input, &graph))?;
         let skipped = attempts.skipped;
-        Ok(Analysis { input, graph, clusters, markers, programs, enrichment, embedding, domains, spatial_genes, skipped })
+        Ok(Analysis {
+            input,
+            graph,
+            clusters,
+            markers,
+            programs,
+            enrichment,
+            embedding,
+            domains,
+            spatial_genes,
+            skipped,
+        })
     }
 
     /// These steps come first, because they need the counts that normalising replaces.
@@ -188,22 +201,27 @@ impl Run {
         dataset: &mut Dataset,
         attempts: &mut Attempts<'_>,
     ) -> Result<(Option<SegmentOutcome>, Option<SpatialGeneOutcome>)> {
-        let is_asked = self.coordinates.is_some() || self.sample.is_some() || self.domains.is_some();
-        if !is_asked && attempts.make("the tissue", dataset.metadata.coordinates())?.flatten().is_none() {
+        let is_asked =
+            self.coordinates.is_some() || self.sample.is_some() || self.domains.is_some();
+        if !is_asked
+            && attempts.make("the tissue", dataset.metadata.coordinates())?.flatten().is_none()
+        {
             return Ok((None, None));
         }
         let (table, sample) = (self.coordinates.as_deref(), self.sample.as_deref());
-        let places = crate::places::Places::read(&dataset.metadata, table, sample)?;
+        let places = Places::read(&dataset.metadata, table, sample)?;
         dataset.metadata = dataset.metadata.clone().with_coordinates(places.coordinates);
 
         let genes = SpatialGeneStep::default().seed(self.kernel.settings().seed);
         let genes = self.sample.iter().fold(genes, SpatialGeneStep::sample).draw(Vec::new());
-        let genes = attempts.make("spatial genes", genes.monitor(self.monitor.clone()).run(dataset))?;
+        let genes =
+            attempts.make("spatial genes", genes.monitor(self.monitor.clone()).run(dataset))?;
 
         let domains = SegmentStep::new(self.kernel.clone()).monitor(self.monitor.clone());
         let domains = self.sample.iter().fold(domains, SegmentStep::sample);
         let domains = self.domains.into_iter().fold(domains, SegmentStep::domains);
-        let input = Input::new(dataset.clone(), self.normalization.unwrap_or(Normalization::MedianTotal))?;
+        let input =
+            Input::new(dataset.clone(), self.normalization.unwrap_or(Normalization::MedianTotal))?;
         Ok((attempts.make("domains", domains.run(&input))?, genes))
     }
 }
@@ -234,7 +252,8 @@ impl Analysis {
         fn any(outcome: Option<&impl Outcome>) -> Option<&dyn Outcome> {
             outcome.map(|it| it as _)
         }
-        let [clusters, markers, programs, sets, embedding, domains, genes] = folder::STEP_TABLES.map(Some);
+        let [clusters, markers, programs, sets, embedding, domains, genes] =
+            folder::STEP_TABLES.map(Some);
         let all = [
             (None, any(Some(&self.graph))),
             (clusters, any(Some(&self.clusters))),

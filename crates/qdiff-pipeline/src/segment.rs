@@ -1,7 +1,5 @@
 //! The step that segments a tissue into domains.
 
-mod picture;
-mod places;
 mod report;
 
 use std::path::PathBuf;
@@ -9,10 +7,10 @@ use std::path::PathBuf;
 use qdiff_core::{Kernel, Method, Monitor};
 use qdiff_spatial::{Comparison, Grouping, Lds};
 
-use self::places::Places;
 pub use self::report::SegmentOutcome;
 use crate::{
     Input, Result,
+    places::Places,
     record::{Record, key_or, path_of},
 };
 
@@ -78,7 +76,7 @@ impl SegmentStep {
     }
 
     /// Segments together the sections that this column of `obs` names. A cell without one is left
-    /// out.
+    /// out. The default is a column called `library_id`, `section`, `slide` or `sample`, if any.
     pub fn sample(self, column: impl Into<String>) -> Self {
         Self { sample: Some(column.into()), ..self }
     }
@@ -143,7 +141,7 @@ impl SegmentStep {
             Places::read(&input.metadata, self.coordinates.as_deref(), self.sample.as_deref())?;
         let tissue = places.tissue(&self.monitor)?;
         let found = self.lds().fit(&tissue, &input.expression)?;
-        let record = Record::of_step(self.settings())
+        let record = Record::of_step(self.settings(&places))
             .with("input", input.record())
             .with("n_domains", found.n_domains() as i64)
             .with("rexel_size", found.rexel_size as i64)
@@ -152,7 +150,7 @@ impl SegmentStep {
         Ok(SegmentOutcome {
             found,
             asked: self.domains,
-            shape: (tissue.n_samples(), tissue.dimensions()),
+            tissue: places.describe(&tissue),
             places,
             key,
             path: path_of("segment", self.key.as_deref()),
@@ -175,10 +173,10 @@ impl SegmentStep {
             .monitor(self.monitor.clone())
     }
 
-    fn settings(&self) -> Record {
+    fn settings(&self, places: &Places) -> Record {
         let count = |count: Option<usize>| count.map(|it| it as i64);
         let settings = Record::of_kernel(&self.kernel.settings())
-            .with_some("sample", self.sample.as_deref())
+            .with_some("sample", places.column.as_deref())
             .with_some("domains", count(self.domains))
             .with_some("rexel_size", count(self.rexel_size))
             .with_some("rexels", count(self.rexels));

@@ -5,15 +5,14 @@ mod report;
 
 use std::path::PathBuf;
 
-use ndarray::Array2;
 use qdiff_core::{Expression, Monitor, random::DEFAULT_SEED};
-use qdiff_io::{Dataset, Metadata, Scale, read_coordinates};
-use qdiff_spatial::{PatternSearch, ScGco, TissueExpression, TissueGraph};
+use qdiff_io::{Dataset, Scale};
+use qdiff_spatial::{PatternSearch, ScGco, TissueExpression};
 
 pub use self::{pictures::SpatialPictures, report::SpatialGeneOutcome};
 use crate::{
-    Error, Result,
-    columns::labels,
+    Result,
+    places::Places,
     record::{Record, key_or, path_of},
 };
 
@@ -58,6 +57,7 @@ impl SpatialGeneStep {
     }
 
     /// Keeps apart the sections that this column of `obs` names. A cell without one is left out.
+    /// The default is a column called `library_id`, `section`, `slide` or `sample`, if any.
     pub fn sample(self, column: impl Into<String>) -> Self {
         Self { sample: Some(column.into()), ..self }
     }
@@ -97,31 +97,29 @@ impl SpatialGeneStep {
         Self { monitor, ..self }
     }
 
-    /// Tests every gene of a data set, and gives back its names with the outcome.
+    /// Tests every gene of a data set.
     ///
     /// # Errors
-    /// If there are no coordinates, too few cells have them, a column or a gene is missing, a volume
-    /// is to be drawn, or as [`ScGco::fit`].
-    pub fn run(&self, dataset: Dataset) -> Result<(SpatialGeneOutcome, Metadata)> {
+    /// If there are no coordinates, too few cells have them, a column or a gene is missing, or
+    /// as [`ScGco::fit`].
+    pub fn run(&self, dataset: &Dataset) -> Result<SpatialGeneOutcome> {
         let prefix = key_or(self.key.as_deref(), "qdiff_spatial")?;
         let Dataset { matrix, scale, metadata } = dataset;
-        let (coordinates, samples) = self.places(&metadata)?;
-        let graph = TissueGraph::default().monitor(self.monitor.clone());
-        let tissue = samples
-            .iter()
-            .fold(graph, |graph, it| graph.samples(it.clone()))
-            .build(coordinates.view())?;
+        let places = Places::read(metadata, self.coordinates.as_deref(), self.sample.as_deref())?;
+        let tissue = places.tissue(&self.monitor)?;
         let drawn = self
             .drawn
             .as_ref()
-            .map(|names| pictures::plan(&tissue, &metadata, names))
+            .map(|names| pictures::plan(&places, metadata, names))
             .transpose()?;
 
-        // The type only holds the values here; counts are taken from it as they are.
-        let values = Expression::from_log(matrix);
+        let logs;
         let data = match scale {
-            Scale::Counts => TissueExpression::from_counts(&tissue, values.matrix())?,
-            Scale::Log => TissueExpression::from_log(&tissue, &values)?,
+            Scale::Counts => TissueExpression::from_counts(&tissue, matrix)?,
+            Scale::Log => {
+                logs = Expression::from_log(matrix.clone());
+                TissueExpression::from_log(&tissue, &logs)?
+            }
         };
         let test = ScGco::default().seed(self.seed).monitor(self.monitor.clone());
         let test = self.smoothing.into_iter().fold(test, ScGco::smoothing);
@@ -130,38 +128,19 @@ impl SpatialGeneStep {
             PatternSearch::default().fdr(FDR).seed(self.seed).monitor(self.monitor.clone());
 
         let settings = Record::default()
-            .with_some("sample", self.sample.as_deref())
+            .with_some("sample", places.column.as_deref())
             .with_some("smoothing", self.smoothing)
             .with_some("permutations", self.permutations.map(|it| it as i64))
             .with_seed(self.seed);
-        let outcome = SpatialGeneOutcome {
+        Ok(SpatialGeneOutcome {
             patterns: self.patterns.then(|| search.fit(&data, &found)).transpose()?,
-            pictures: drawn.map(|it| it.complete(&data, &found, &metadata)).transpose()?,
+            pictures: drawn.map(|it| it.complete(&data, &found, metadata)).transpose()?,
             found,
             gene_names: metadata.gene_names.clone(),
-            tissue: report::describe(&tissue),
+            tissue: report::describe(&places, &tissue),
             prefix,
             path: path_of("spatial_genes", self.key.as_deref()),
             record: Record::of_step(settings),
-        };
-        Ok((outcome, metadata))
-    }
-
-    /// Each cell's coordinates, and its sample if there are several.
-    fn places(&self, metadata: &Metadata) -> Result<(Array2<f64>, Option<Vec<u32>>)> {
-        let missing = "the input has no coordinates; expected obsm/spatial, a Space Ranger folder, \
-            spot names like 16.92x9.015, or --coordinates TABLE";
-        let mut coordinates = match &self.coordinates {
-            Some(table) => read_coordinates(table, &metadata.cell_names)?,
-            None => metadata.coordinates()?.ok_or_else(|| Error::Data(missing.into()))?,
-        };
-        let Some(column) = &self.sample else { return Ok((coordinates, None)) };
-        let (codes, _) = labels(metadata, column)?;
-        for (mut place, _) in
-            coordinates.rows_mut().into_iter().zip(&codes).filter(|it| it.1.is_none())
-        {
-            place.fill(f64::NAN);
-        }
-        Ok((coordinates, Some(codes.into_iter().map(Option::unwrap_or_default).collect())))
+        })
     }
 }

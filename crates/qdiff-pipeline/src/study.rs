@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use qdiff_io::{Dataset, Note, ReadSettings, Sample, read, read_sample_sheet, read_samples};
 
-use crate::{Condition, Error, Quality, Result, words::{count, first_few}};
+use crate::{
+    Error, Quality, Result, condition,
+    words::{count, first_few},
+};
 
 /// What to read: one input or several, the user's annotations, and which cells and genes to use.
 ///
@@ -19,7 +22,7 @@ use crate::{Condition, Error, Quality, Result, words::{count, first_few}};
 /// #     Destination::file(path)?.save_simulated(cells)?;
 /// # }
 ///
-/// let study = Study::new([a, b]).select("label=type_0".parse()?);
+/// let study = Study::new([a, b]).select("label=type_0");
 /// let cells = study.quality(Quality::default().min_genes(20)).read()?;
 /// assert_eq!(cells.matrix.n_cells(), 100);
 /// assert_eq!(cells.metadata.column("sample")?.to_categorical().1, ["a", "b"]);
@@ -32,7 +35,7 @@ pub struct Study {
     sheet: Option<PathBuf>,
     settings: ReadSettings,
     annotations: Vec<PathBuf>,
-    conditions: Vec<Condition>,
+    conditions: Vec<String>,
     quality: Quality,
 }
 
@@ -69,9 +72,10 @@ impl Study {
         self
     }
 
-    /// Uses only the cells that meet this condition, and those that were given before.
-    pub fn select(mut self, condition: Condition) -> Self {
-        self.conditions.push(condition);
+    /// Uses only the cells that meet this condition, such as `type=B,T`, `type!=B` or `age>60`,
+    /// and those that were given before. A cell without a value does not meet it.
+    pub fn select(mut self, condition: impl Into<String>) -> Self {
+        self.conditions.push(condition.into());
         self
     }
 
@@ -121,12 +125,12 @@ impl Study {
         let n_cells = dataset.matrix.n_cells();
         let mut is_selected = vec![true; n_cells];
         for condition in &self.conditions {
-            let meets = condition.test(&dataset.metadata.column(condition.column())?)?;
-            is_selected.iter_mut().zip(meets).for_each(|(is, meets)| *is &= meets);
+            let meets = condition::evaluate(condition, &dataset.metadata)?;
+            is_selected.iter_mut().zip(meets).for_each(|(is, meets)| *is &= meets == Some(true));
         }
         let rows: Vec<_> = (0..n_cells).filter(|&cell| is_selected[cell]).collect();
         if !self.conditions.is_empty() {
-            let all = self.conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
+            let all = self.conditions.join(" and ");
             if rows.is_empty() {
                 return Err(Error::Data(format!("no cell has {all}")));
             }

@@ -1,7 +1,6 @@
 //! Survival analyses of clinical tables, alone or joined to the patients' scores.
 
 mod cases;
-mod condition;
 mod cox;
 mod curves;
 mod effects;

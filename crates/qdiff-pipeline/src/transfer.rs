@@ -151,7 +151,8 @@ impl Outcome for TransferOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let labels = self.labels.iter().map(|it| it.map_or("", |it| &self.names[it.label as usize]));
+        let labels =
+            self.labels.iter().map(|it| it.map_or("", |it| &self.names[it.label as usize]));
         let confidences = self.labels.iter().map(|it| it.map_or(0.0, |it| it.confidence as f32));
         let frame = Frame::default().texts("label", labels).floats("confidence", confidences);
         frame.write_per_cell("cell", names, table)

@@ -35,3 +35,9 @@ pub(crate) fn rounded(number: f64) -> String {
         _ => format!("{number:.1e}"),
     }
 }
+
+/// The first few of the user's words, in quotes.
+pub(crate) fn quoted(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let listed = first_few(words.into_iter().map(|word| format!("{:?}", word.as_ref())), 6);
+    if listed.is_empty() { "nothing".into() } else { listed }
+}

@@ -43,7 +43,8 @@ impl Histogram {
         let ([width, height], bottom) = (AREA, TOP + AREA[1]);
         let x = |value: f64| LEFT + width * fraction(range, value) as f32;
         let y = |count: f64| bottom - height * (count / most) as f32;
-        let line = |from: Point, to: Point| Shape::Line { ends: [from, to], width: 1.0, color: INK };
+        let line =
+            |from: Point, to: Point| Shape::Line { ends: [from, to], width: 1.0, color: INK };
 
         let bar_width = width / counts.len() as f32;
         let bar = |(bin, &count): (usize, &f64)| {
@@ -51,12 +52,16 @@ impl Histogram {
             Shape::rectangle(origin, [bar_width, bottom - y(count)], palette::category(0))
         };
         let mut shapes: Vec<_> = counts.iter().enumerate().map(bar).collect();
-        shapes.extend([line([LEFT, TOP], [LEFT, bottom]), line([LEFT, bottom], [LEFT + width, bottom])]);
+        shapes.extend([
+            line([LEFT, TOP], [LEFT, bottom]),
+            line([LEFT, bottom], [LEFT + width, bottom]),
+        ]);
         for (value, label) in ticks(range) {
             shapes.push(line([x(value), bottom], [x(value), bottom + TICK_LENGTH]));
             shapes.push(Shape::centered([x(value), bottom + 13.0], TEXT_SIZE, &label, 60.0));
         }
-        let whole_counts = ticks(Extent { low: 0.0, high: most }).into_iter().filter(|it| it.0.fract() == 0.0);
+        let whole_counts =
+            ticks(Extent { low: 0.0, high: most }).into_iter().filter(|it| it.0.fract() == 0.0);
         for (count, _) in whole_counts {
             shapes.push(line([LEFT - TICK_LENGTH, y(count)], [LEFT, y(count)]));
             let end = [LEFT - 2.0 * TICK_LENGTH, y(count)];

@@ -1,7 +1,8 @@
 //! Painting shapes as pixels.
 
 use tiny_skia::{
-    Color, FillRule, FilterQuality, LineCap, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
+    Color, FillRule, FilterQuality, LineCap, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Stroke,
+    Transform,
 };
 
 use crate::{
@@ -48,7 +49,8 @@ impl Canvas {
             }
             Shape::UprightText { start: [x, y], size, text } => {
                 let turn = Transform::from_rotate_at(-90.0, *x, *y);
-                let letters = font::outlines(text, *size, [*x, *y]).filter_map(|it| it.transform(turn));
+                let letters =
+                    font::outlines(text, *size, [*x, *y]).filter_map(|it| it.transform(turn));
                 letters.for_each(|path| self.fill(&path, &solid(INK)));
             }
             Shape::Image { origin, pixels, .. } => {

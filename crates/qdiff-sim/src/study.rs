@@ -60,7 +60,15 @@ impl StudySimulator {
     /// Starts with the cells, whose seed is used, and the number of donors.
     pub fn new(cells: CellSimulator, n_donors: usize) -> Self {
         let (n_responding, private_types) = (0, 0);
-        Self { cells, n_donors, effect: 0.15, is_paired: false, n_responding, fold: 1.0, private_types }
+        Self {
+            cells,
+            n_donors,
+            effect: 0.15,
+            is_paired: false,
+            n_responding,
+            fold: 1.0,
+            private_types,
+        }
     }
 
     /// Sets the standard deviation of a donor's natural log fold changes, in the median gene. The

@@ -41,8 +41,8 @@ mod jaccard;
 mod markers;
 mod probability;
 mod rand_index;
-mod silhouette;
 mod replicates;
+mod silhouette;
 
 pub use bootstrap::{Bootstrap, Estimate};
 pub use enrichment::{EnrichedList, EnrichedSet, Enrichment, EnrichmentTest, GeneChoice, GeneSets};
@@ -50,6 +50,6 @@ pub use error::{Error, Result};
 pub use fdr::{benjamini_hochberg, benjamini_hochberg_log};
 pub use jaccard::jaccard;
 pub use markers::{Comparison, Groups, Marker, MarkerTest, Markers, Statistic};
-pub use replicates::*;
 pub use rand_index::adjusted_rand_index;
+pub use replicates::*;
 pub use silhouette::silhouettes;

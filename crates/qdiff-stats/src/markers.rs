@@ -198,7 +198,9 @@ impl MarkerTest {
     }
 }
 
-pub(crate) fn usage_matrix<T: Copy + Into<f64> + Sync>(usages: ArrayView2<'_, T>) -> Result<Matrix> {
+pub(crate) fn usage_matrix<T: Copy + Into<f64> + Sync>(
+    usages: ArrayView2<'_, T>,
+) -> Result<Matrix> {
     memory::ensure(usages.len() as u64, 8, "a copy of the usages", "test fewer programs")?;
     Matrix::from_dense(usages).map_err(|error| match error {
         qdiff_core::Error::Value { cell, gene: program, .. } => {

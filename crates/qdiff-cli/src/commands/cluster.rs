@@ -56,7 +56,7 @@ impl Arguments {
 
         let destination = self.files.destination()?;
         let graph_step = self.graph.step(&destination, context)?;
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
         let graph = context.reported(graph_step.run(&input))?;
         let clusters = context.reported(step.run(&input, &graph))?;
         context.save(destination, &input.metadata, &[&graph, &clusters])

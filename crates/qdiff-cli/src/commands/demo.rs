@@ -4,8 +4,9 @@ use clap::Args;
 
 use crate::Context;
 
-/// Simulate cells and analyse them; needs no file
+/// Simulate cells, a tissue and a trial, analyse them and write a report; needs no file
 #[derive(Args)]
+#[command(after_help = "Example:\n  qdiff demo -o demo")]
 pub(crate) struct Arguments {
     /// The folder for the data and the results
     #[arg(short, long, value_name = "DIR", default_value = "qdiff-demo")]
@@ -23,7 +24,7 @@ impl Arguments {
         console.report(&[format!(
             "Agreement with the simulated types: ARI {ari:.3} ± {deviation:.3}"
         )]);
-        console.report(&[format!("Wrote the data and the results to {}", self.output.display())]);
+        console.report(&[format!("Wrote {}", self.output.join("report.html").display())]);
         Ok(())
     }
 }

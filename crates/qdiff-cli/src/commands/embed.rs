@@ -59,7 +59,7 @@ impl Arguments {
 
         let picture = self.plot.as_ref().map(Picture::create).transpose()?;
         let graph_step = self.graph.step(&destination, context)?;
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
         // A misspelt column should not wait for the embedding.
         self.color.iter().try_for_each(|it| input.metadata.column(it).map(drop))?;
         let graph = context.reported(graph_step.run(&input))?;

@@ -4,6 +4,7 @@ use anyhow::bail;
 use clap::Args;
 use qdiff::{
     Kernel,
+    factor::projection::Model,
     io::read_gene_list,
     pipeline::{EnrichStep, GeneSource, GraphStep, ProgramStep, Variant, stored_programs},
 };
@@ -42,16 +43,21 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
+    fn stored(&self) -> anyhow::Result<Option<Model>> {
+        let (study, key) = (self.files.inputs.sources()?, self.programs.as_deref());
+        Ok(study.only_input().map_or(Ok(None), |path| stored_programs(path, key))?)
+    }
+
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let destination = self.files.destination()?;
         self.genes.iter().chain([&self.gene_sets]).try_for_each(|it| destination.spare(it))?;
         let step = self.key_added.iter().fold(EnrichStep::new(&self.gene_sets)?, EnrichStep::key);
         let step = self.genes_per_program.into_iter().fold(step, EnrichStep::genes_per_program);
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
 
         let found = if let Some(file) = &self.genes {
             step.run(GeneSource::List(&read_gene_list(file)?, &input.metadata))
-        } else if let Some(model) = stored_programs(&self.files.input, self.programs.as_deref())? {
+        } else if let Some(model) = self.stored()? {
             step.run(GeneSource::Programs(&model))
         } else if let Some(key) = &self.programs {
             bail!("the input holds no programs called {key:?}");

@@ -29,7 +29,7 @@ impl Arguments {
         let destination = self.files.destination()?;
         let step =
             self.key_added.iter().fold(self.kernel.step(&destination, context)?, GraphStep::key);
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
         let graph = context.reported(step.run(&input))?;
         context.save(destination, &input.metadata, &[&graph])
     }

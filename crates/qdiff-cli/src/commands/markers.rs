@@ -112,7 +112,7 @@ impl Arguments {
             "--sums and --overlap name the same file"
         );
         let sums = self.files.side_table(self.sums.as_ref())?;
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
         let markers = context.reported(step.run(&input))?;
         if let Some(table) = sums {
             table.save_frame(&markers.sums()?)?;

@@ -64,7 +64,7 @@ impl Arguments {
         let (destination, top_genes) =
             (self.files.destination()?, self.files.side_table(self.top_genes.as_ref())?);
         let graph_step = self.graph.step(&destination, context)?;
-        let input = self.files.read(context)?;
+        let input = self.files.inputs.read(context)?;
         let mut graph = None;
         let variant = match self.variant {
             VariantName::Qnmf if self.lambda != Some(0.0) => {

@@ -94,7 +94,7 @@ impl Arguments {
             self.fitted.display()
         );
 
-        let samples = self.files.read(context)?;
+        let samples = self.files.inputs.read(context)?;
         let scores = context.reported(step.run(&models, &samples))?;
         if let Some(table) = coverage {
             table.save_frame(&scores.coverage())?;

@@ -9,7 +9,9 @@ use crate::{Context, options::Files};
 /// and writes the same columns to an h5ad; this one does nothing else. Later commands on that h5ad
 /// leave out the same cells and genes.
 #[derive(Args)]
-#[command(after_help = "Example:\n  qdiff qc a/outs b/outs --min-genes 200 --max-mito 10% -o cells.h5ad")]
+#[command(
+    after_help = "Example:\n  qdiff qc a/outs b/outs --min-genes 200 --max-mito 10% -o cells.h5ad"
+)]
 #[command(mut_arg("normalize_to", |it| it.hide(true)))]
 pub(crate) struct Arguments {
     #[command(flatten)]

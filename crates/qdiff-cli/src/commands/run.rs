@@ -40,7 +40,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "TABLE")]
     coordinates: Option<PathBuf>,
 
-    /// The column of obs that tells several sections apart [default: sample or the like, if any]
+    /// The column of obs that tells several sections apart [default: library_id, section, slide or
+    /// sample, if any]
     #[arg(long, value_name = "COLUMN")]
     sample: Option<String>,
 
@@ -53,8 +54,9 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let mut run = Run::new(self.graph.plain_kernel(context)?).monitor(context.console.monitor());
-        run = run.graph(self.graph.step_for_h5ad(context)?);
+        let (kernel, graph) = self.graph.kernel_and_step(context)?;
+        let mut run =
+            Run::new(kernel).graph(graph.for_scanpy(true)).monitor(context.console.monitor());
         run = self.level.into_iter().fold(run, Run::level);
         run = self.rank.into_iter().map(usize::from).fold(run, Run::rank);
         run = self.domains.into_iter().map(usize::from).fold(run, Run::domains);

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use qdiff::{
     Normalization,
-    pipeline::{Input, Picture, SegmentStep},
+    pipeline::{Picture, SegmentStep},
     spatial::{Comparison, Grouping},
 };
 
@@ -40,12 +40,13 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "TABLE")]
     coordinates: Option<PathBuf>,
 
-    /// The column of obs that tells several sections apart; they share their domains
+    /// The column of obs that tells several sections apart; they share their domains [default:
+    /// library_id, section, slide or sample, if any]
     #[arg(long, value_name = "COLUMN")]
     sample: Option<String>,
 
     /// Do not remove a batch effect between sections
-    #[arg(long, requires = "sample")]
+    #[arg(long)]
     no_align: bool,
 
     /// About how many cells a rexel, or small region, holds; fewer show thinner domains [default:
@@ -98,9 +99,7 @@ impl Arguments {
         self.coordinates.iter().try_for_each(|it| destination.spare(it))?;
         let picture = self.plot.as_ref().map(Picture::create).transpose()?;
 
-        let total = self.files.normalize_to.unwrap_or(Normalization::MedianTotal);
-        let input = Input::read(&self.files.input, &self.files.read_settings(context), total)?;
-        context.console.report(&input.summary());
+        let input = self.files.inputs.read_to(Normalization::MedianTotal, context)?;
         let domains = context.reported(step.run(&input))?;
         context.save(destination, &input.metadata, &[&domains])?;
         if let Some(picture) = picture {

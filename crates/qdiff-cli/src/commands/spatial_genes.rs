@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use qdiff::pipeline::{Outcome, Picture, SpatialGeneStep};
+use qdiff::pipeline::{Picture, SpatialGeneStep};
 
 use crate::{Context, options::Files};
 
@@ -23,7 +23,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "TABLE")]
     coordinates: Option<PathBuf>,
 
-    /// The column of obs that tells several sections apart
+    /// The column of obs that tells several sections apart [default: library_id, section, slide or
+    /// sample, if any]
     #[arg(long, value_name = "COLUMN")]
     sample: Option<String>,
 
@@ -59,7 +60,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         ensure!(
-            self.files.normalize_to.is_none(),
+            self.files.inputs.normalize_to.is_none(),
             "spatial-genes works on counts, and takes no --normalize-to"
         );
         let mut step =
@@ -79,15 +80,9 @@ impl Arguments {
         let of_genes = self.plot.as_ref().map(Picture::create).transpose()?;
         let of_patterns = self.plot_patterns.as_ref().map(Picture::create).transpose()?;
 
-        let dataset = qdiff::io::read(&self.files.input, &self.files.read_settings(context))?;
-        context.console.report(&qdiff::pipeline::describe(
-            &dataset.matrix,
-            &dataset.scale.to_string(),
-            &dataset.metadata,
-        ));
-        let (genes, input) = step.run(dataset)?;
-        context.console.report(&genes.summary());
-        context.save(destination, &input, &[&genes])?;
+        let dataset = self.files.inputs.read_unscaled(context)?;
+        let genes = context.reported(step.run(&dataset))?;
+        context.save(destination, &dataset.metadata, &[&genes])?;
         if let Some((picture, drawn)) = of_genes.zip(genes.pictures.as_ref()) {
             picture.save(&drawn.draw()?)?;
         }

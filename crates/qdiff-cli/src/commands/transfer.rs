@@ -54,7 +54,7 @@ impl Arguments {
             "transfer takes only --method denoised"
         );
         let step = TransferStep::new(kernel, &self.labels)
-            .normalization(self.files.normalize_to.unwrap_or_default());
+            .normalization(self.files.inputs.normalize_to.unwrap_or_default());
         let step = self
             .key_added
             .iter()
@@ -64,7 +64,7 @@ impl Arguments {
             ScaleName::settings(self.reference_scale, self.reference_layer.as_deref(), context);
         let reference = read(&self.reference, &settings)
             .context("in the reference (which takes --reference-layer and --reference-scale)")?;
-        let new = read(&self.files.input, &self.files.read_settings(context))?;
+        let new = self.files.inputs.read_unscaled(context)?;
         let labels = context.reported(step.run(&reference, &new))?;
         context.save(destination, &new.metadata, &[&labels])
     }

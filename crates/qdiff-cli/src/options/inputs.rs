@@ -5,7 +5,7 @@ use clap::Args;
 use qdiff::{
     Normalization,
     io::{Dataset, read_gene_list},
-    pipeline::{Condition, Input, Quality, Study},
+    pipeline::{Input, Quality, Study},
 };
 
 use crate::{Context, options::Reading};
@@ -37,7 +37,7 @@ pub(crate) struct Inputs {
 
     /// Use only the cells that meet this, such as type=B,T or type!=B or 'age>60'
     #[arg(long = "where", value_name = "CONDITION", help_heading = "Cells and genes")]
-    conditions: Vec<Condition>,
+    conditions: Vec<String>,
 
     /// Set aside the cells with fewer genes detected
     #[arg(long, value_name = "N", help_heading = "Cells and genes")]
@@ -83,7 +83,7 @@ impl Inputs {
             quality = quality.exclude_genes(genes);
         }
         let study = self.sources()?.settings(self.reading.settings(context)).quality(quality);
-        Ok(self.conditions.iter().cloned().fold(study, Study::select).read()?)
+        Ok(self.conditions.iter().fold(study, Study::select).read()?)
     }
 
     /// Reads and normalises the values, and says what was read.
@@ -114,4 +114,3 @@ fn normalization(text: &str) -> Result<Normalization, &'static str> {
         Err(_) => Err("expected a number or `median`"),
     }
 }
-

@@ -109,8 +109,8 @@ impl KernelOptions {
     pub(crate) fn kernel(&self, context: &Context) -> Result<(Kernel, Option<Grid>)> {
         ensure!(
             self.batch.is_none(),
-            "this command cannot correct for batches; --batch goes with graph, cluster, programs \
-             and embed"
+            "this command cannot correct for batches; --batch goes with graph, cluster, programs, \
+             embed and run"
         );
         self.build(context)
     }
@@ -151,15 +151,25 @@ impl KernelOptions {
         Ok((self.device.attach(kernel)?, grid))
     }
 
-    pub(crate) fn step(&self, destination: &Destination, context: &Context) -> Result<GraphStep> {
+    /// The kernel without batches, and the step that builds its graph with them.
+    pub(crate) fn kernel_and_step(&self, context: &Context) -> Result<(Kernel, GraphStep)> {
         let (kernel, grid) = self.build(context)?;
-        let step = self.batch.iter().fold(GraphStep::new(kernel), GraphStep::batch);
-        Ok(grid.into_iter().fold(step, GraphStep::tune).for_scanpy(destination.is_h5ad()))
+        let step = self.batch.iter().fold(GraphStep::new(kernel.clone()), GraphStep::batch);
+        Ok((kernel, grid.into_iter().fold(step, GraphStep::tune)))
+    }
+
+    pub(crate) fn step(&self, destination: &Destination, context: &Context) -> Result<GraphStep> {
+        Ok(self.kernel_and_step(context)?.1.for_scanpy(destination.is_h5ad()))
     }
 }
 
 impl GraphOptions {
+    pub(crate) fn kernel_and_step(&self, context: &Context) -> Result<(Kernel, GraphStep)> {
+        let (kernel, step) = self.kernel.kernel_and_step(context)?;
+        Ok((kernel, self.graph.iter().fold(step, GraphStep::foreign)))
+    }
+
     pub(crate) fn step(&self, destination: &Destination, context: &Context) -> Result<GraphStep> {
-        Ok(self.graph.iter().fold(self.kernel.step(destination, context)?, GraphStep::foreign))
+        Ok(self.kernel_and_step(context)?.1.for_scanpy(destination.is_h5ad()))
     }
 }

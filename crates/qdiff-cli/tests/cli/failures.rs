@@ -12,7 +12,11 @@ use crate::support::Folder;
 fn limited(folder: &Folder, limits: &str, arguments: &str) -> Output {
     let script = format!("trap '' XFSZ; ulimit {limits}; exec \"$0\" {arguments}");
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_qdiff")]).current_dir(folder.path("")).output().unwrap()
+    shell
+        .args(["-c", &script, env!("CARGO_BIN_EXE_qdiff")])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap()
 }
 
 fn files(folder: &Folder) -> Vec<fs::DirEntry> {
@@ -25,12 +29,18 @@ fn a_disk_that_fills_at_any_point_loses_nothing() {
     let before = fs::read(folder.path("cells.h5ad")).unwrap();
     folder.write("edges.csv", "old");
     // The limit is in blocks of 512 bytes. The larger one lets the copy finish, but not the results.
-    for (blocks, target) in [(4, "cells.h5ad"), (before.len() / 512 + 16, "cells.h5ad"), (4, "edges.csv")] {
-        let output = limited(&folder, &format!("-f {blocks}"), &format!("graph cells.h5ad -o {target}"));
+    for (blocks, target) in
+        [(4, "cells.h5ad"), (before.len() / 512 + 16, "cells.h5ad"), (4, "edges.csv")]
+    {
+        let output =
+            limited(&folder, &format!("-f {blocks}"), &format!("graph cells.h5ad -o {target}"));
         let message = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(1) && message.contains(target), "{message}");
         assert!(fs::read(folder.path("cells.h5ad")).unwrap() == before);
-        assert_eq!((fs::read(folder.path("edges.csv")).unwrap(), files(&folder).len()), (b"old".into(), 2));
+        assert_eq!(
+            (fs::read(folder.path("edges.csv")).unwrap(), files(&folder).len()),
+            (b"old".into(), 2)
+        );
     }
 }
 

@@ -2,13 +2,13 @@
 
 mod cluster;
 mod downstream;
+mod failures;
 mod files;
 mod quality;
-mod spatial;
-mod failures;
 mod run;
-mod study;
 mod segment;
+mod spatial;
+mod study;
 mod support;
 mod survival;
 mod transfer;

@@ -1,6 +1,7 @@
 use crate::support::{Folder, real};
 
-const CELLS: &str = "cell,MT-CO1,a,b,c\ngood,1,5,2,2\ndying,8,1,1,0\nthin,0,3,0,0\nfine,0,1,6,3\nokay,1,2,3,4\n";
+const CELLS: &str =
+    "cell,MT-CO1,a,b,c\ngood,1,5,2,2\ndying,8,1,1,0\nthin,0,3,0,0\nfine,0,1,6,3\nokay,1,2,3,4\n";
 
 #[test]
 fn cells_that_fail_keep_their_rows_and_stay_out() {
@@ -9,7 +10,10 @@ fn cells_that_fail_keep_their_rows_and_stay_out() {
     let printed = folder.run("qc cells.csv --min-genes 2 --max-mito 20%");
     assert_eq!(printed.column("mito_share"), ["0.1", "0.8", "0", "0", "0.1"]);
     assert_eq!(printed.column("n_counts"), ["10", "10", "3", "10", "10"]);
-    assert_eq!(printed.column("qc"), ["kept", "too mitochondrial", "too few genes", "kept", "kept"]);
+    assert_eq!(
+        printed.column("qc"),
+        ["kept", "too mitochondrial", "too few genes", "kept", "kept"]
+    );
 
     folder.run("qc cells.csv --min-genes 2 --max-mito 0.2 --exclude-genes mt-* -o marked.h5ad");
     assert_eq!(folder.read("marked.h5ad").matrix, folder.read("cells.csv").matrix);
@@ -17,7 +21,12 @@ fn cells_that_fail_keep_their_rows_and_stay_out() {
     assert_eq!(later.column("cluster"), ["0", "", "", "0", "0"]);
     assert_eq!(later.column("qc"), printed.column("qc"));
     assert!(later.summary.contains("3 cells x 3 genes"), "{}", later.summary);
-    assert!(folder.run("cluster marked.h5ad --min-genes 0 --exclude-genes=").summary.contains("5 cells x 4 genes"));
+    assert!(
+        folder
+            .run("cluster marked.h5ad --min-genes 0 --exclude-genes=")
+            .summary
+            .contains("5 cells x 4 genes")
+    );
 }
 
 #[test]
@@ -35,7 +44,10 @@ fn filters_that_cannot_be_meant_are_refused() {
 fn a_selection_gives_what_a_file_of_those_cells_gives() {
     let folder = Folder::with_cells();
     folder.run("simulate cells --cells 300 --genes 1500 --types 3 -o cells.csv");
-    let (text, codes) = (std::fs::read_to_string(folder.path("cells.csv")).unwrap(), folder.codes("cells.h5ad", "label"));
+    let (text, codes) = (
+        std::fs::read_to_string(folder.path("cells.csv")).unwrap(),
+        folder.codes("cells.h5ad", "label"),
+    );
     let lines = text.lines().zip([None].into_iter().chain(codes)).filter(|it| it.1 != Some(1));
     folder.write("part.csv", &lines.map(|it| it.0).collect::<Vec<_>>().join("\n"));
     for command in ["graph", "embed"] {
@@ -51,10 +63,20 @@ fn a_selection_gives_what_a_file_of_those_cells_gives() {
 fn a_droplet_matrix_is_refused_until_it_is_filtered() {
     let folder = Folder::new();
     let entries: Vec<_> = (1..=2000)
-        .flat_map(|cell| (1..=if cell <= 40 { 300 } else { cell % 4 }).map(move |gene| format!("{gene} {cell} {}\n", 1 + gene * cell % 5)))
+        .flat_map(|cell| {
+            (1..=if cell <= 40 { 300 } else { cell % 4 })
+                .map(move |gene| format!("{gene} {cell} {}\n", 1 + gene * cell % 5))
+        })
         .collect();
     let names = |count| (0..count).map(|it| format!("n{it}")).collect::<Vec<_>>().join("\n");
-    folder.write("matrix.mtx", &format!("%%MatrixMarket matrix coordinate integer general\n400 2000 {}\n{}", entries.len(), entries.concat()));
+    folder.write(
+        "matrix.mtx",
+        &format!(
+            "%%MatrixMarket matrix coordinate integer general\n400 2000 {}\n{}",
+            entries.len(),
+            entries.concat()
+        ),
+    );
     folder.write("genes.tsv", &names(400));
     folder.write("barcodes.tsv", &names(2000));
     folder.refuses("cluster matrix.mtx", "unfiltered droplet matrix");
@@ -73,7 +95,12 @@ fn an_output_replaces_none_of_several_inputs() {
 #[test]
 #[ignore = "needs QDIFF_DATA"]
 fn a_ribosomal_program_is_flagged() {
-    let output = Folder::new().command("programs").arg(real("cells/pbmc3k.h5ad")).current_dir(".").output().unwrap();
+    let output = Folder::new()
+        .command("programs")
+        .arg(real("cells/pbmc3k.h5ad"))
+        .current_dir(".")
+        .output()
+        .unwrap();
     let summary = String::from_utf8(output.stderr).unwrap();
     assert!((1..12).contains(&summary.matches("(ribosomal): ").count()), "{summary}");
 }

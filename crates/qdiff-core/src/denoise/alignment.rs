@@ -3,7 +3,8 @@
 use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::{
-    batches::tune, directions::Directions, kmeans::kmeans, mutual::mutual_partners, rank::squared_distance,
+    batches::tune, directions::Directions, kmeans::kmeans, mutual::mutual_partners,
+    rank::squared_distance,
 };
 use crate::{linalg::product, random::Generator};
 
@@ -37,16 +38,22 @@ struct Groups {
 
 impl Alignment {
     /// Both must have cells.
-    pub(super) fn fit(cells: &Array2<f32>, reference: &Array2<f32>, random: &mut Generator) -> Self {
+    pub(super) fn fit(
+        cells: &Array2<f32>,
+        reference: &Array2<f32>,
+        random: &mut Generator,
+    ) -> Self {
         let groups = Groups::fit(cells, random);
         let members = groups.memberships(cells);
-        let pull = (members.sum_axis(Axis(0)) * tune("CW", COMMON_WEIGHT) + 1.0).insert_axis(Axis(1));
+        let pull =
+            (members.sum_axis(Axis(0)) * tune("CW", COMMON_WEIGHT) + 1.0).insert_axis(Axis(1));
         let middle = mean_row(reference);
 
         let mut common = Array1::zeros(cells.ncols());
         let mut shifts = Array2::zeros(groups.centers.dim());
         for round in 0..tune("R", ROUNDS as f32) as usize {
-            let (partners, is_matched) = mutual_partners(&(cells + members.dot(&shifts)), reference);
+            let (partners, is_matched) =
+                mutual_partners(&(cells + members.dot(&shifts)), reference);
             let matches = &members * &is_matched.insert_axis(Axis(1));
             let (mut weights, targets) = (matches.sum_axis(Axis(0)), matches.t().dot(&partners));
             let mut gaps = &targets - matches.t().dot(cells);
@@ -57,7 +64,9 @@ impl Alignment {
             let each = Zip::from(&mut weights).and(gaps.rows_mut()).and(targets.rows());
             each.and(centers.rows()).for_each(|weight, mut gap, target, center| {
                 let target = &target / weight.max(f32::MIN_POSITIVE);
-                if squared_distance(center, target.view()) >= squared_distance(center, middle.view()) {
+                if squared_distance(center, target.view())
+                    >= squared_distance(center, middle.view())
+                {
                     *weight = 0.0;
                     gap.fill(0.0);
                 }
@@ -98,7 +107,8 @@ impl Groups {
             center.assign(&mean_row(&members));
             scatter += (members - &center).pow2().sum();
         }
-        let bandwidth = (tune("BW", SOFTNESS) * scatter / cells.nrows() as f32).max(f32::MIN_POSITIVE);
+        let bandwidth =
+            (tune("BW", SOFTNESS) * scatter / cells.nrows() as f32).max(f32::MIN_POSITIVE);
         Self { centers, bandwidth }
     }
 

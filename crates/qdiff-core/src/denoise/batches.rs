@@ -100,7 +100,8 @@ pub(super) fn correct(
     for cells in members {
         if !joined.is_empty() {
             let mut draw = |from: &[usize]| {
-                let chosen = sample(from.len(), tune("M", FITTED_CELLS as f32) as usize, random).into_iter();
+                let chosen =
+                    sample(from.len(), tune("M", FITTED_CELLS as f32) as usize, random).into_iter();
                 coordinates.select(Axis(0), &chosen.map(|at| from[at as usize]).collect::<Vec<_>>())
             };
             let alignment = Alignment::fit(&draw(&cells), &draw(&joined), random);
@@ -114,4 +115,6 @@ pub(super) fn correct(
     }
     Ok(())
 }
-pub(super) fn tune(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |it| it.parse().unwrap()) }
+pub(super) fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}

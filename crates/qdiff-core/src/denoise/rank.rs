@@ -53,9 +53,16 @@ impl Candidates {
     /// That remainder depends on both batches and on the cell's type, so it is taken as the mean
     /// over a query's candidates from one batch. Those may be few, and their own noise would swamp
     /// the mean, so that goes first. A batch's only candidate is left with its coordinates.
-    pub(super) fn level_batches(&mut self, corrected: &Array2<f32>, queries: &[u32], batches: &[u32]) {
+    pub(super) fn level_batches(
+        &mut self,
+        corrected: &Array2<f32>,
+        queries: &[u32],
+        batches: &[u32],
+    ) {
         let mode = super::batches::tune("L", 2.0);
-        if mode == 0.0 { return; }
+        if mode == 0.0 {
+            return;
+        }
         let count = self.count;
         let gap = |(at, &cell): (usize, &u32)| {
             let query = queries[at / count];
@@ -64,12 +71,19 @@ impl Candidates {
         let gaps: Vec<f32> = self.cells.par_iter().enumerate().map(gap).collect();
         self.scores.iter_mut().zip(&gaps).for_each(|(score, gap)| *score -= gap);
         for _ in 1..mode as usize {
-        let noises = self.offsets(queries, count);
-        self.scores.iter_mut().zip(&self.cells).for_each(|(score, &cell)| *score -= noises[cell as usize]);
+            let noises = self.offsets(queries, count);
+            self.scores
+                .iter_mut()
+                .zip(&self.cells)
+                .for_each(|(score, &cell)| *score -= noises[cell as usize]);
         }
         let keep = super::batches::tune("KEEP", 1.0);
 
-        let lists = (self.scores.par_chunks_mut(count), self.cells.par_chunks(count), gaps.par_chunks(count));
+        let lists = (
+            self.scores.par_chunks_mut(count),
+            self.cells.par_chunks(count),
+            gaps.par_chunks(count),
+        );
         lists.into_par_iter().for_each(|(scores, cells, gaps)| {
             let batch = |&at: &usize| batches[cells[at] as usize];
             let mut order: Vec<usize> = (0..count).collect();

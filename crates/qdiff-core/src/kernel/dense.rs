@@ -83,6 +83,7 @@ impl Kernel {
     /// assert_eq!(block(&[2], &[0, 2])?, array![[9.0, 0.0]]);
     /// # Ok::<(), qdiff_core::Error>(())
     /// ```
+    #[allow(clippy::type_complexity, reason = "a closure has no name")]
     pub fn separation_blocks<'a>(
         &self,
         cells: &'a Expression,

@@ -23,7 +23,8 @@ const STOCK_NAMES: [&str; 8] = [
 pub(super) fn distinct(paths: &[PathBuf]) -> Vec<String> {
     let parts: Vec<_> = paths.iter().map(|path| telling_parts(path)).collect();
     let deepest = parts.iter().map(Vec::len).max().unwrap_or(0);
-    let at_depth = |depth: usize| parts.iter().map(|it| it.get(depth).cloned()).collect();
+    let at_depth =
+        |depth: usize| parts.iter().map(|it| it.get(depth).cloned()).collect::<Option<_>>();
     let to_depth = |depth: usize| {
         let join = |it: &Vec<String>| it.iter().take(depth + 1).rev().cloned().collect::<Vec<_>>();
         parts.iter().map(|it| Some(join(it).join("_"))).collect()
@@ -31,7 +32,7 @@ pub(super) fn distinct(paths: &[PathBuf]) -> Vec<String> {
     let are_distinct = |names: &Vec<String>| HashSet::<_>::from_iter(names).len() == names.len();
     let candidates = (0..deepest).flat_map(|depth| [at_depth(depth), to_depth(depth)]);
     let numbered = || (1..=paths.len()).map(|number| format!("input{number}")).collect();
-    candidates.filter_map(|it: Option<_>| it).find(are_distinct).unwrap_or_else(numbered)
+    candidates.flatten().find(are_distinct).unwrap_or_else(numbered)
 }
 
 /// The parts of a path, the last first, without extensions and stock names.

@@ -43,7 +43,8 @@ pub fn read_sample_sheet(path: impl AsRef<Path>) -> Result<Vec<Sample>> {
         return Err(Error::unsupported(sheet.path(), problem));
     };
     let folder = sheet.path().parent().unwrap_or(Path::new(""));
-    let mut samples = Sample::named_by_path(filled(&sheet, paths)?.iter().map(|it| folder.join(it)));
+    let mut samples =
+        Sample::named_by_path(filled(&sheet, paths)?.iter().map(|it| folder.join(it)));
 
     let names = find(&NAME_HEADINGS);
     if let Some((_, names)) = names {

@@ -28,8 +28,10 @@ fn saved(dataset: &Dataset, results: &Annotations<'_>, scratch: &Scratch) -> Dat
 
 fn tenx(scratch: &Scratch, name: &str, features: &str, counts: &[u32]) -> std::path::PathBuf {
     fs::create_dir_all(scratch.path(name)).unwrap();
-    let entries: Vec<_> = (1..).zip(counts).map(|(gene, count)| format!("{gene} 1 {count}\n")).collect();
-    let head = format!("%%MatrixMarket matrix coordinate integer general\n{0} 1 {0}\n", counts.len());
+    let entries: Vec<_> =
+        (1..).zip(counts).map(|(gene, count)| format!("{gene} 1 {count}\n")).collect();
+    let head =
+        format!("%%MatrixMarket matrix coordinate integer general\n{0} 1 {0}\n", counts.len());
     scratch.file(&format!("{name}/matrix.mtx"), head + &entries.concat());
     scratch.file(&format!("{name}/features.tsv"), features);
     scratch.file(&format!("{name}/barcodes.tsv"), "AAAC-1\n");
@@ -39,12 +41,16 @@ fn tenx(scratch: &Scratch, name: &str, features: &str, counts: &[u32]) -> std::p
 #[test]
 fn genes_are_matched_by_id_and_the_unshared_are_kept_for_the_output() {
     let scratch = Scratch::new();
-    let a = tenx(&scratch, "a/outs", "ENSG1\tSEPT1\nENSG2\tX\nENSG3\tX\nENSG4\tOLD\n", &[1, 2, 3, 4]);
+    let a =
+        tenx(&scratch, "a/outs", "ENSG1\tSEPT1\nENSG2\tX\nENSG3\tX\nENSG4\tOLD\n", &[1, 2, 3, 4]);
     let b = tenx(&scratch, "b/outs", "ENSG3.7\tX\nENSG1.2\tSEPTIN1\nENSG2.1\tX\n", &[30, 10, 20]);
     let both = together(&[a, b]).unwrap();
     assert_eq!(dense(&both), array![[1.0, 2.0, 3.0], [10.0, 20.0, 30.0]]);
     assert_eq!(both.metadata.cell_names, ["a_AAAC-1", "b_AAAC-1"]);
-    assert_eq!(both.metadata.notes[0].to_string().split("; ").nth(1), Some("left out 1 gene that another input lacks"));
+    assert_eq!(
+        both.metadata.notes[0].to_string().split("; ").nth(1),
+        Some("left out 1 gene that another input lacks")
+    );
 
     let output = saved(&both, &Annotations::default(), &scratch);
     assert_eq!(dense(&output).column(3).to_vec(), [4.0, 0.0]);
@@ -58,15 +64,27 @@ fn inputs_that_do_not_go_together_are_refused() {
     assert_refused(together(&[data("csr.h5ad"), other]), "only 0 of its genes");
     assert_refused(together(&[data("csr.h5ad"), data("10x/../csr.h5ad")]), "twice");
     assert_refused(together(&[]), "no input");
-    let logs = Dataset { scale: qdiff_io::Scale::Log, matrix: qdiff_core::Matrix::from_dense((counts() / 7.0).view()).unwrap(), ..read(data("csr.h5ad")).unwrap() };
-    Output::create(scratch.path("logs.h5ad")).unwrap().write_h5ad(Base::Matrix(&logs), &Annotations::default()).unwrap();
+    let logs = Dataset {
+        scale: qdiff_io::Scale::Log,
+        matrix: qdiff_core::Matrix::from_dense((counts() / 7.0).view()).unwrap(),
+        ..read(data("csr.h5ad")).unwrap()
+    };
+    Output::create(scratch.path("logs.h5ad"))
+        .unwrap()
+        .write_h5ad(Base::Matrix(&logs), &Annotations::default())
+        .unwrap();
     assert_refused(together(&[data("csr.h5ad"), scratch.path("logs.h5ad")]), "expected one scale");
 }
 
 #[test]
 fn inputs_are_named_by_what_tells_them_apart() {
-    let names = |paths: &[&str]| Sample::named_by_path(paths).into_iter().map(|it| it.name).collect::<Vec<_>>();
-    assert_eq!(names(&["GSM1_matrix.mtx.gz", "GSM2_filtered_feature_bc_matrix.h5"]), ["GSM1", "GSM2"]);
+    let names = |paths: &[&str]| {
+        Sample::named_by_path(paths).into_iter().map(|it| it.name).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        names(&["GSM1_matrix.mtx.gz", "GSM2_filtered_feature_bc_matrix.h5"]),
+        ["GSM1", "GSM2"]
+    );
     assert_eq!(names(&["a/count/outs", "b/count/outs"]), ["a", "b"]);
     assert_eq!(names(&["a/1.csv", "a/2.csv", "b/1.csv"]), ["a_1", "a_2", "b_1"]);
     assert_eq!(names(&["scouts.csv", "scouts.h5ad"]), ["input1", "input2"]);
@@ -77,8 +95,11 @@ fn a_sample_sheet_gives_its_columns_and_may_list_lanes() {
     let scratch = Scratch::new();
     scratch.file("x.csv", "cell,A,B\nc,1,2\n");
     scratch.file("y.csv", "cell,B,A\nc,3,4\n");
-    let of_sheet = |text| read_samples(&read_sample_sheet(scratch.file("sheet.csv", text))?, &ReadSettings::default());
-    let cells = of_sheet("Our study\n\nSample;Path;donor;dose\ns1;x.csv;007;0,5\ns2;y.csv;7;\n").unwrap();
+    let of_sheet = |text| {
+        read_samples(&read_sample_sheet(scratch.file("sheet.csv", text))?, &ReadSettings::default())
+    };
+    let cells =
+        of_sheet("Our study\n\nSample;Path;donor;dose\ns1;x.csv;007;0,5\ns2;y.csv;7;\n").unwrap();
     assert_eq!(cells.metadata.cell_names, ["s1_c", "s2_c"]);
     assert_eq!([labels(&cells, "donor"), labels(&cells, "dose")], [["007", "7"], ["0.5", "NA"]]);
 
@@ -99,7 +120,10 @@ fn a_table_is_joined_on_cells_or_on_labels() {
     assert_refused(join("cell,age\na-1,1\n"), "\"a-1\"");
     assert_refused(join("cluster,name\n1,T\n1,B\n"), "second row");
     assert!(cells.metadata.notes[1].to_string().ends_with("2 of 3 cells match 1 of its 2 rows"));
-    assert_eq!(labels(&saved(&cells, &Annotations::default(), &scratch), "type_state"), ["NA", "T cell", "T cell"]);
+    assert_eq!(
+        labels(&saved(&cells, &Annotations::default(), &scratch), "type_state"),
+        ["NA", "T cell", "T cell"]
+    );
 }
 
 #[test]
@@ -123,7 +147,12 @@ fn a_merscope_folder_loses_its_blanks_and_keeps_ids_too_long_for_a_float() {
     let [a, b] = ["1929200800001100001", "1929200800001100002"];
     for (suffix, corner, id) in [("", "cell", "EntityID"), ("_S1R1", "", "")] {
         let scratch = Scratch::new();
-        scratch.file(&format!("cell_by_gene{suffix}.csv"), format!("{corner},Gad1,Blank-0,Sst,Blank-17\n{a},3.0,1.0,0.0,0.0\n{b},0.0,0.0,2.0,1.0\n"));
+        scratch.file(
+            &format!("cell_by_gene{suffix}.csv"),
+            format!(
+                "{corner},Gad1,Blank-0,Sst,Blank-17\n{a},3.0,1.0,0.0,0.0\n{b},0.0,0.0,2.0,1.0\n"
+            ),
+        );
         scratch.file(&format!("cell_metadata{suffix}.csv"), format!("{id},fov,volume,center_x,center_y,min_x,max_x\n{b},,20.5,3,4,0,9\n{a},1,10.5,1,2,0,9\n"));
         let cells = read(scratch.folder()).unwrap();
         assert_eq!(dense(&cells), array![[3.0, 0.0], [0.0, 2.0]]);

@@ -1,11 +1,19 @@
 //! An embedding, as a summary, a table, slots of an h5ad and pictures.
 
 use ndarray::s;
-use qdiff_factor::{embedding::{Branches, Embedding}, projection::{Kind, LinearFit}};
+use qdiff_factor::{
+    embedding::{Branches, Embedding},
+    projection::{Kind, LinearFit},
+};
 use qdiff_io::{Annotations, Column, Metadata};
 use qdiff_plot::{Coloring, Figure, Scatter};
 
-use crate::{Frame, Outcome, Result, Table, model::{record_of, score_names}, record::Record, words::{count, first_few, numbers}};
+use crate::{
+    Frame, Outcome, Result, Table,
+    model::{record_of, score_names},
+    record::Record,
+    words::{count, first_few, numbers},
+};
 
 /// The place of every cell in a few dimensions.
 #[derive(Debug, Clone)]
@@ -32,8 +40,12 @@ impl EmbedOutcome {
     pub fn draw(&self, input: &Metadata, column: Option<&str>) -> Result<Figure> {
         const SIDE: u32 = 560;
         match (column, &self.branches) {
-            (Some(name), _) => self.draw_by(&format!("qPHATE, by {name}"), &input.column(name)?, SIDE),
-            (None, Some((branches, _))) => self.draw_by("qPHATE, by branch", &column_of(branches), SIDE),
+            (Some(name), _) => {
+                self.draw_by(&format!("qPHATE, by {name}"), &input.column(name)?, SIDE)
+            }
+            (None, Some((branches, _))) => {
+                self.draw_by("qPHATE, by branch", &column_of(branches), SIDE)
+            }
             (None, None) => self.scatter("qPHATE", Coloring::Uniform, SIDE),
         }
     }
@@ -46,7 +58,9 @@ impl EmbedOutcome {
             (numbers, Some((codes, names))) if numbers.is_none() || names.len() <= FEW => {
                 self.scatter(title, Coloring::Categories { codes: &codes, names: &names }, side)
             }
-            (numbers, _) => self.scatter(title, Coloring::Values(&numbers.unwrap_or_default()), side),
+            (numbers, _) => {
+                self.scatter(title, Coloring::Values(&numbers.unwrap_or_default()), side)
+            }
         }
     }
 
@@ -58,7 +72,10 @@ impl EmbedOutcome {
 }
 
 fn column_of(branches: &Branches) -> Column {
-    Column::Categorical { codes: branches.labels.clone(), categories: numbers(branches.n_branches()) }
+    Column::Categorical {
+        codes: branches.labels.clone(),
+        categories: numbers(branches.n_branches()),
+    }
 }
 
 impl Outcome for EmbedOutcome {
@@ -105,10 +122,7 @@ impl Outcome for EmbedOutcome {
         if let Some((branches, dimensions)) = &self.branches {
             let dimensions = dimensions.iter().copied().map(f64::from).collect();
             annotations
-                .obs(
-                    format!("{}_branch", self.prefix),
-                    column_of(branches),
-                )
+                .obs(format!("{}_branch", self.prefix), column_of(branches))
                 .obs(format!("{}_local_dimension", self.prefix), Column::Float(dimensions));
         }
     }

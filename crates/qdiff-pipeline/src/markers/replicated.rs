@@ -83,7 +83,9 @@ impl MarkerOutcome {
         };
         let mut lines = vec![format!("tested sums of cells, with {column:?} as the replicates")];
         if *is_default {
-            lines.push("because the groups are made of whole samples; --per-cell tests cells".into());
+            lines.push(
+                "because the groups are made of whole samples; --per-cell tests cells".into(),
+            );
         }
         let left_out: usize = tested.iter().map(|it| it.n_left_out).sum();
         if left_out > 0 {

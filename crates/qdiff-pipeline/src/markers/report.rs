@@ -108,18 +108,20 @@ impl Outcome for MarkerOutcome {
             count(found.comparisons.len(), "comparison"),
         );
         let mut lines = vec![format!("Tested {features} in {comparisons}; higher at FDR {FDR}:")];
-        lines.extend(found.comparisons.iter().take(SUMMARIZED).enumerate().map(|(at, comparison)| {
-            let up = || comparison.significant(FDR).filter(|it| it.is_up());
-            let names =
-                first_few(up().map(|it| self.feature_names[it.feature as usize].clone()), 5);
-            format!(
-                "{} ({}{}): {} [{names}]",
-                self.title(comparison.group, comparison.level),
-                count(comparison.n_cells, "cell"),
-                self.design(at),
-                up().count()
-            )
-        }));
+        lines.extend(found.comparisons.iter().take(SUMMARIZED).enumerate().map(
+            |(at, comparison)| {
+                let up = || comparison.significant(FDR).filter(|it| it.is_up());
+                let names =
+                    first_few(up().map(|it| self.feature_names[it.feature as usize].clone()), 5);
+                format!(
+                    "{} ({}{}): {} [{names}]",
+                    self.title(comparison.group, comparison.level),
+                    count(comparison.n_cells, "cell"),
+                    self.design(at),
+                    up().count()
+                )
+            },
+        ));
         lines.extend(self.caveats());
         if !found.skipped_levels.is_empty() {
             let names =

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use qdiff_io::Metadata;
 
-use crate::{Result, columns::labels};
+use crate::{Result, columns::known_as};
 
 /// Names of columns that tell samples apart. Those of individuals come first, since two samples of
 /// one donor are not independent.
@@ -29,13 +29,8 @@ pub(super) struct Samples {
 
 /// The column that best stands for the replicates of these groups, if there is any.
 pub(super) fn find(metadata: &Metadata, groups: &[Option<u32>]) -> Result<Option<Samples>> {
-    let mut named: Vec<_> =
-        metadata.column_names()?.into_iter().filter_map(|it| Some((rank(&it)?, it))).collect();
-    named.sort();
     let (mut best, mut make_up_groups) = (None, false);
-    for (_, column) in named {
-        // A column with such a name may yet hold measurements, or a name for each cell.
-        let Ok((samples, _)) = labels(metadata, &column) else { continue };
+    for (column, (samples, _)) in known_as(metadata, &NAMES)? {
         let (mut group_of, mut are_whole) = (HashMap::new(), true);
         for (sample, group) in samples.iter().zip(groups).filter_map(|(a, b)| a.zip(*b)) {
             are_whole &= *group_of.entry(sample).or_insert(group) == group;
@@ -46,11 +41,4 @@ pub(super) fn find(metadata: &Metadata, groups: &[Option<u32>]) -> Result<Option
         }
     }
     Ok(best.map(|column| Samples { column, make_up_groups }))
-}
-
-/// The place of a column's name among [`NAMES`], in any letter case, with or without `_id`.
-fn rank(column: &str) -> Option<usize> {
-    let letters = column.replace(|it: char| !it.is_alphanumeric(), "").to_lowercase();
-    let is_it = |name: &&str| matches!(letters.strip_prefix(name), Some("" | "id" | "name"));
-    NAMES.iter().position(is_it)
 }

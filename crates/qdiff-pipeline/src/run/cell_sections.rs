@@ -22,7 +22,9 @@ const GENES_PER_PROGRAM: usize = 10;
 
 impl Analysis {
     pub(crate) fn cell_sections(&self) -> Result<Vec<Section>> {
-        let clusters = Section::new("Clusters").summary(&self.graph.summary()).summary(&self.clusters.summary());
+        let clusters = Section::new("Clusters")
+            .summary(&self.graph.summary())
+            .summary(&self.clusters.summary());
         let clusters = match &self.embedding {
             Some(embedding) => self.add_embedding(clusters, embedding)?,
             None => clusters,
@@ -47,7 +49,11 @@ impl Analysis {
         own.sort_by_key(|it| it.1.to_numbers().is_some());
         others.extend(own.drain(own.len().min(OWN_COLUMNS)..).map(|it| it.0));
         let own = own.iter().map(|(name, column)| embedding.draw_by(name, column, SIDES[1]));
-        let left_out = if others.is_empty() { String::new() } else { format!(" Not shown: {}.", first_few(others.into_iter(), 20)) };
+        let left_out = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" Not shown: {}.", first_few(others.into_iter(), 20))
+        };
 
         Ok(section
             .summary(&embedding.summary())
@@ -55,20 +61,30 @@ impl Analysis {
                 [embedding.draw_by("Clusters", &input.column(COLUMN)?, SIDES[0])?],
                 "The cells in qPHATE's two dimensions, by cluster.",
             )
-            .figures(own.collect::<Result<Vec<_>>>()?, format!("The same cells, by the input's own columns.{left_out}"))
-            .figures(quality, "The same cells, by quality. A cluster that differs only in this may be technical."))
+            .figures(
+                own.collect::<Result<Vec<_>>>()?,
+                format!("The same cells, by the input's own columns.{left_out}"),
+            )
+            .figures(
+                quality,
+                "The same cells, by quality. A cluster that differs only in this may be technical.",
+            ))
     }
 
     fn program_section(&self, programs: &ProgramOutcome) -> Result<Section> {
         let (names, mut bars) = (programs.names(), Bars::default());
         let top = programs.programs.top_genes(GENES_PER_PROGRAM);
         for (at, genes) in top.iter().enumerate().take(Bars::MOST) {
-            bars = bars.panel(programs.title(at), genes.iter().map(|it| (programs.gene(it.0), it.1)));
+            bars =
+                bars.panel(programs.title(at), genes.iter().map(|it| (programs.gene(it.0), it.1)));
         }
         let section = Section::new("Programs")
             .summary(&programs.summary()[..2])
             .figures([bars.draw()?], "The ten heaviest genes of each program, with their weights.")
-            .figures(self.usage_dots(programs, &names)?, "How much each cluster uses each program.");
+            .figures(
+                self.usage_dots(programs, &names)?,
+                "How much each cluster uses each program.",
+            );
         Ok(match &self.enrichment {
             Some(found) => section.table(
                 found.best(3),
@@ -83,9 +99,12 @@ impl Analysis {
         clusters.truncate(DOT_ROWS);
         let names = &names[..names.len().min(DotPlot::MOST)];
         let mut sizes = Array2::<f64>::zeros((clusters.len(), 1));
-        let [mut sums, mut users] = [(); 2].map(|()| Array2::<f64>::zeros((clusters.len(), names.len())));
+        let [mut sums, mut users] =
+            [(); 2].map(|()| Array2::<f64>::zeros((clusters.len(), names.len())));
         for (usages, code) in programs.programs.usages.rows().into_iter().zip(codes) {
-            let Some(cluster) = code.map(|it| it as usize).filter(|&it| it < clusters.len()) else { continue };
+            let Some(cluster) = code.map(|it| it as usize).filter(|&it| it < clusters.len()) else {
+                continue;
+            };
             sizes[[cluster, 0]] += 1.0;
             for (program, &usage) in usages.iter().enumerate().take(names.len()) {
                 sums[[cluster, program]] += f64::from(usage);
@@ -104,7 +123,10 @@ fn rows<'a>(clusters: impl IntoIterator<Item = &'a String>) -> impl Iterator<Ite
 
 fn is_worth_drawing(column: &Column) -> bool {
     match column.to_numbers() {
-        Some(numbers) => numbers.iter().copied().fold(f64::NAN, f64::min) < numbers.iter().copied().fold(f64::NAN, f64::max),
+        Some(numbers) => {
+            numbers.iter().copied().fold(f64::NAN, f64::min)
+                < numbers.iter().copied().fold(f64::NAN, f64::max)
+        }
         None => (2..=MOST_LABELS).contains(&column.to_categorical().1.len()),
     }
 }
@@ -129,7 +151,8 @@ fn marker_section(found: &MarkerOutcome) -> Result<Section> {
         }
     }
     let clusters = rows(shown.iter().map(|it| &found.group_names[it.group as usize]));
-    let plot = DotPlot::new(clusters, genes.iter().map(|&gene| &found.feature_names[gene as usize]));
+    let plot =
+        DotPlot::new(clusters, genes.iter().map(|&gene| &found.feature_names[gene as usize]));
     Ok(section.figures(
         [plot.draw(means.view(), shares.view())?],
         "The best markers of each cluster. The clusters were found in these same values, so the \

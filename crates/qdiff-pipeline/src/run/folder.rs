@@ -40,7 +40,8 @@ impl Folder {
     /// If it cannot be written, or a file in it would replace one that the study reads.
     pub fn create(path: impl AsRef<Path>, study: &Study) -> Result<Self> {
         let path = path.as_ref().to_owned();
-        fs::create_dir_all(&path).map_err(|cause| qdiff_io::Error::Io { path: path.clone(), cause })?;
+        fs::create_dir_all(&path)
+            .map_err(|cause| qdiff_io::Error::Io { path: path.clone(), cause })?;
         let result = Destination::file(path.join("result.h5ad"))?;
         result.spare_study(study)?;
         let folder = Self { report: Output::create(path.join("report.html"))?, result, path };

@@ -33,7 +33,8 @@ impl Analysis {
         }
         if let Some(genes) = &self.spatial_genes {
             let maps = genes.pictures.as_ref().map(crate::SpatialPictures::draw).transpose()?;
-            let has_patterns = genes.patterns.as_ref().is_some_and(|it| it.representatives.len() > 1);
+            let has_patterns =
+                genes.patterns.as_ref().is_some_and(|it| it.representatives.len() > 1);
             let section = Section::new("Spatial genes").summary(&genes.summary()).figures(
                 maps,
                 "The strongest spatial genes: log-normalised expression on each cell's Voronoi \

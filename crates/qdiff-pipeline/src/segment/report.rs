@@ -1,15 +1,18 @@
 //! Domains, as a summary, a table, columns of an h5ad and a picture.
 
 use qdiff_io::{Annotations, Column, Metadata};
-use qdiff_plot::Figure;
+use qdiff_plot::{Coloring, Figure, Scatter};
 use qdiff_spatial::Domains;
 
-use super::{Places, picture};
 use crate::{
     Frame, Outcome, Result, Table,
+    places::{Layout, Places},
     record::Record,
     words::{count, first_few, grouped, numbers},
 };
+
+/// The longer side of a picture of one panel, and of several.
+const SIZES: [f64; 2] = [560.0, 900.0];
 
 /// The domain of each cell.
 #[derive(Debug, Clone)]
@@ -18,8 +21,8 @@ pub struct SegmentOutcome {
     /// The domains, and how they were chosen.
     pub found: Domains,
     pub(super) asked: Option<usize>,
-    /// The numbers of samples and of dimensions.
-    pub(super) shape: (usize, usize),
+    /// A line of the summary.
+    pub(super) tissue: String,
     pub(super) places: Places,
     pub(super) key: String,
     pub(super) path: String,
@@ -49,7 +52,18 @@ impl SegmentOutcome {
     /// # Errors
     /// As [`Scatter::draw`](qdiff_plot::Scatter::draw).
     pub fn draw(&self) -> Result<Figure> {
-        picture::draw(&self.found, &self.places)
+        let layout = Layout::new(&self.places);
+        let size = SIZES[usize::from(layout.n_panels > 1)];
+        // Dots that nearly touch read as areas.
+        let radius = (0.36 * layout.spacing * size).clamp(0.6, 8.0) as f32;
+        let names = numbers(self.found.n_domains());
+        let coloring = Coloring::Categories { codes: &self.found.labels, names: &names };
+        let scatter = Scatter::default().title(format!("Domains{}", layout.caption));
+        Ok(scatter
+            .size(size as u32)
+            .radius(radius)
+            .y_down(true)
+            .draw(layout.points.view(), coloring)?)
     }
 
     /// Each cell's confidence, or NaN where it has no domain.
@@ -61,7 +75,7 @@ impl SegmentOutcome {
 
 impl Outcome for SegmentOutcome {
     fn summary(&self) -> Vec<String> {
-        let (found, (n_samples, dimensions)) = (&self.found, self.shape);
+        let found = &self.found;
         let (n_domains, sizes) = (found.n_domains(), found.sizes.iter().copied().map(grouped));
         let choice = match self.asked {
             None if n_domains == 1 => "no part of the tissue stands out from the rest".into(),
@@ -76,11 +90,7 @@ impl Outcome for SegmentOutcome {
         let mut lines = vec![
             format!("Found {} [{}]", count(n_domains, "domain"), first_few(sizes, 12)),
             choice,
-            format!(
-                "{rexels} of about {}; {} in {dimensions} dimensions",
-                count(found.rexel_size, "cell"),
-                count(n_samples, "sample")
-            ),
+            format!("{rexels} of about {}; {}", count(found.rexel_size, "cell"), self.tissue),
         ];
         let n_unlabelled = found.labels.iter().filter(|it| it.is_none()).count();
         let oddities = [
@@ -104,9 +114,8 @@ impl Outcome for SegmentOutcome {
         let labels =
             self.found.labels.iter().map(|it| it.map(|it| it.to_string()).unwrap_or_default());
         Frame::default()
-            .texts("cell", &names.cell_names)
             .texts("domain", labels)
             .floats("confidence", self.confidence())
-            .write(table)
+            .write_per_cell("cell", names, table)
     }
 }

@@ -2,10 +2,13 @@
 
 use qdiff_io::Metadata;
 use qdiff_plot::{Figure, Panel, TissueMap};
-use qdiff_spatial::{SpatialGenes, Tissue, TissueExpression, Voronoi};
+use qdiff_spatial::{SpatialGenes, TissueExpression, TissueGraph, Voronoi};
 
 use super::report::ranked;
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    places::{Layout, Places},
+};
 
 /// The genes that are drawn when none is named.
 const BEST: usize = 9;
@@ -30,17 +33,16 @@ pub(super) struct Plan {
     named: Vec<usize>,
 }
 
-pub(super) fn plan(tissue: &Tissue, metadata: &Metadata, names: &[String]) -> Result<Plan> {
-    if tissue.n_samples() > 1 {
-        return Err(Error::Data("a picture shows one section, and the input has several".into()));
-    }
+pub(super) fn plan(places: &Places, metadata: &Metadata, names: &[String]) -> Result<Plan> {
+    let Layout { points, panels, .. } = Layout::new(places);
+    let flat = TissueGraph::default().samples(panels).build(points.view())?;
     let find = |name: &String| {
         let gene = metadata.gene_names.iter().position(|it| it == name);
         gene.ok_or_else(|| Error::Data(format!("the input has no gene {name:?}")))
     };
     Ok(Plan {
         named: names.iter().map(find).collect::<Result<_>>()?,
-        voronoi: Voronoi::new(tissue)?,
+        voronoi: Voronoi::new(&flat)?,
     })
 }
 
@@ -74,7 +76,8 @@ impl Plan {
 }
 
 impl SpatialPictures {
-    /// Draws a panel per gene. As in scanpy's spatial plots, y grows downwards.
+    /// Draws a panel per gene. As in scanpy's spatial plots, y grows downwards. Several sections lie
+    /// side by side, and so do four slabs of a volume.
     ///
     /// # Errors
     /// If there are too many panels.

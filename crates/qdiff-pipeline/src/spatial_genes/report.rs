@@ -9,6 +9,7 @@ use qdiff_spatial::{Depths, GeneResult, Patterns, SpatialGenes, Status, Tissue};
 use super::{FDR, SpatialPictures};
 use crate::{
     Frame, Outcome, Result, Table,
+    places::Places,
     record::Record,
     words::{count, first_few, numbers},
 };
@@ -53,9 +54,8 @@ pub(super) fn ranked(found: &SpatialGenes) -> Vec<usize> {
     genes
 }
 
-pub(super) fn describe(tissue: &Tissue) -> Vec<String> {
-    let (samples, links) =
-        (count(tissue.n_samples(), "sample"), count(tissue.graph().n_edges(), "link"));
+pub(super) fn describe(places: &Places, tissue: &Tissue) -> Vec<String> {
+    let links = count(tissue.graph().n_edges(), "link");
     let oddities = [
         (tissue.n_dropped_edges(), "long link", " dropped"),
         (tissue.n_coincident(), "cell", " at the position of another"),
@@ -63,10 +63,7 @@ pub(super) fn describe(tissue: &Tissue) -> Vec<String> {
     ];
     let oddities =
         oddities.into_iter().filter(|it| it.0 > 0).map(|(n, noun, rest)| count(n, noun) + rest);
-    [format!("{samples} in {} dimensions, {links}", tissue.dimensions())]
-        .into_iter()
-        .chain(oddities)
-        .collect()
+    [format!("{}, {links}", places.describe(tissue))].into_iter().chain(oddities).collect()
 }
 
 fn status_name(gene: &GeneResult) -> &'static str {

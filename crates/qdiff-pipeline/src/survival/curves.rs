@@ -5,10 +5,13 @@ use qdiff_survival::{ChiSquare, Curve, KaplanMeier, LogRank, log_rank};
 use super::{
     Formula, Patients,
     cases::Cases,
-    report::{self, chance, curve_table, drawable, quoted, test_words},
+    report::{self, chance, curve_table, drawable, test_words},
     variable::combine,
 };
-use crate::{Error, Frame, Outcome, Result, Table, words::count};
+use crate::{
+    Error, Frame, Outcome, Result, Table,
+    words::{count, quoted},
+};
 
 /// As many as a figure has colours.
 const MOST_GROUPS: usize = 48;

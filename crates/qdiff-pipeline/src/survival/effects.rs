@@ -10,8 +10,8 @@ use qdiff_survival::{
 };
 
 use self::candidates::{Candidates, Samples};
-use super::{Formula, Patients, cases::Cases, report::quoted, variable::Variable};
-use crate::{Error, Input, Result};
+use super::{Formula, Patients, cases::Cases, variable::Variable};
+use crate::{Error, Input, Result, words::quoted};
 
 /// The false discovery rate at which a marker is a discovery.
 const FDR: f64 = 0.05;

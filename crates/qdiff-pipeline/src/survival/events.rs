@@ -2,8 +2,7 @@
 
 use qdiff_io::SheetColumn;
 
-use super::{condition::among, report::quoted};
-use crate::{Error, Result};
+use crate::{Error, Result, condition::among, words::quoted};
 
 /// The codings that need no explanation, in lower case: censored, then event.
 const CODINGS: [[&str; 2]; 4] = [["0", "1"], ["1", "2"], ["false", "true"], ["f", "t"]];
@@ -13,9 +12,10 @@ pub(super) fn read(
     column: SheetColumn<'_>,
     named: Option<&str>,
 ) -> Result<(Vec<Option<bool>>, String)> {
-    let (heading, (codes, levels)) = (column.heading(), column.labels());
+    let (heading, labels) = (column.heading(), column.labels());
+    let (codes, levels) = &labels;
     let events = if let Some(values) = named {
-        among(column, values)?
+        among(heading, &labels, values)?
     } else {
         let lower: Vec<_> = levels.iter().map(|level| level.to_lowercase()).collect();
         let fits = |coding: &&[&str; 2]| lower.iter().all(|level| coding.contains(&level.as_str()));
@@ -23,7 +23,7 @@ pub(super) fn read(
             return Err(Error::Data(format!(
                 "cannot tell which value of {heading:?} is the event: it holds {}; name that value \
                  with --event-value, or write 0/1, 1/2 or FALSE/TRUE",
-                quoted(&levels)
+                quoted(levels)
             )));
         };
         codes.iter().map(|&code| Some(lower[code? as usize] == *event)).collect()

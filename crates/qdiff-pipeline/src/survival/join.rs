@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::report::quoted;
-use crate::{Error, Result, words::count};
+use crate::{
+    Error, Result,
+    words::{count, quoted},
+};
 
 pub(super) struct Join {
     /// Each patient's row in the other file.

@@ -2,9 +2,10 @@ use std::path::{Path, PathBuf};
 
 use qdiff_io::{Sheet, SheetColumn};
 
-use super::{condition, events, join::Join};
+use super::{events, join::Join};
 use crate::{
     Error, Result,
+    condition::{self, Columns as _},
     words::{count, grouped},
 };
 
@@ -139,7 +140,7 @@ impl Patients {
     /// The scores, if only they have that column, and otherwise the clinical table.
     pub(super) fn source_of(&self, heading: &str) -> &Source {
         let mut sources = [&self.clinical].into_iter().chain(&self.scores);
-        sources.find(|it| it.has(heading)).unwrap_or(&self.clinical)
+        sources.find(|it| it.sheet.has(heading)).unwrap_or(&self.clinical)
     }
 
     /// A column, and each patient's row in it.
@@ -149,7 +150,7 @@ impl Patients {
     }
 
     pub(super) fn has(&self, heading: &str) -> bool {
-        self.source_of(heading).has(heading)
+        self.source_of(heading).sheet.has(heading)
     }
 
     pub(super) fn events(&self) -> impl Iterator<Item = Option<bool>> {
@@ -179,11 +180,5 @@ impl Patients {
         (self.clinical.rows, self.scores) = (own, Some(Source { sheet, rows }));
         self.notes.extend(join.notes);
         Ok(())
-    }
-}
-
-impl Source {
-    fn has(&self, heading: &str) -> bool {
-        self.sheet.headings().iter().any(|it| it == heading)
     }
 }

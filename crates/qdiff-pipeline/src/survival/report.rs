@@ -7,14 +7,7 @@ use qdiff_survival::{ChiSquare, Curve, Estimate, Step};
 use crate::{
     Frame,
     record::{Record, path_of},
-    words::first_few,
 };
-
-/// The first few of the user's words, in quotes.
-pub(super) fn quoted(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let listed = first_few(words.into_iter().map(|word| format!("{:?}", word.as_ref())), 6);
-    if listed.is_empty() { "nothing".into() } else { listed }
-}
 
 /// A p-value or a false discovery rate, to two significant digits.
 pub(super) fn chance(value: f64) -> String {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use qdiff_survival::Term;
 
-use super::{Formula, Patients, report::quoted};
-use crate::{Error, Result};
+use super::{Formula, Patients};
+use crate::{Error, Result, condition::find_level, words::quoted};
 
 /// Beyond this, the labels are names or dates and not groups.
 const MOST_LEVELS: usize = 100;
@@ -93,16 +93,6 @@ impl Variable {
         };
         Ok(Self { values: vec![value], ..self.clone() })
     }
-}
-
-/// The position of a level. Numbers match however they are written.
-pub(super) fn find_level(name: &str, levels: &[String], level: &str) -> Result<u32> {
-    let number = level.parse::<f64>().ok();
-    let by_number = || levels.iter().position(|it| number.is_some() && it.parse().ok() == number);
-    let found = levels.iter().position(|it| it == level).or_else(by_number);
-    found.map(|at| at as u32).ok_or_else(|| {
-        Error::Data(format!("no row has {level:?} in {name:?}; it holds {}", quoted(levels)))
-    })
 }
 
 /// A code for each combination of the variables' labels that occurs, and its name.

@@ -4,6 +4,8 @@ use crate::{
     font,
     palette::INK,
     shape::{Point, Shape},
+    ticks::ticks,
+    viewport::Extent,
 };
 
 pub(super) const TEXT_SIZE: f32 = 12.0;
@@ -13,11 +15,8 @@ pub(super) const ROW_HEIGHT: f32 = 18.0;
 pub(super) const TICK: f32 = 4.0;
 
 /// Up to seven round numbers from 0 to `end`, which is above 0.
-pub(super) fn round_ticks(end: f64) -> Vec<f64> {
-    let power = 10_f64.powf((end / 6.5).log10().floor());
-    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|it| it * power);
-    let step = steps.find(|step| end / step <= 6.5).unwrap_or(10.0 * power);
-    (0..7).map(|at| f64::from(at) * step).take_while(|&tick| tick <= end * 1.000_001).collect()
+pub(super) fn round_ticks(end: f64) -> impl Iterator<Item = f64> {
+    ticks(Extent { low: 0.0, high: end }).into_iter().map(|tick| tick.0)
 }
 
 /// A number to six significant digits, which hides the rounding in `3 * 0.1`.

@@ -190,7 +190,7 @@ impl Axes {
             shapes.push(axis::rule([left - TICK, y], [left, y]));
             shapes.push(axis::label([left - 36.0, y], &format!("{height:.2}"), 36.0));
         }
-        let ticks = axis::round_ticks(self.end).into_iter().map(|time| (self.x(time), time));
+        let ticks = axis::round_ticks(self.end).map(|time| (self.x(time), time));
         axis::add_horizontal(shapes, [left, self.y(0.0)], AREA[0], ticks, time_label)
     }
 

@@ -106,7 +106,9 @@ impl ForestRow {
             0.01..1000.0 => format!("{it:.2}"),
             _ => format!("{it:.1e}"),
         };
-        let words = |(it, [a, b]): (f64, [f64; 2])| format!("{} ({} to {})", figure(it), figure(a), figure(b));
+        let words = |(it, [a, b]): (f64, [f64; 2])| {
+            format!("{} ({} to {})", figure(it), figure(a), figure(b))
+        };
         self.ratio.map(words).unwrap_or_default()
     }
 }

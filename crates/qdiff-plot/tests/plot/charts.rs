@@ -47,7 +47,8 @@ fn whole_numbers_get_a_bar_each() {
 fn noise_is_coarsened_until_it_fits_and_keeps_its_text() {
     let points = Array2::from_shape_fn((90_000, 2), |(i, axis)| [i % 300, i / 300][axis] as f32);
     let noise: Vec<f64> = (0..90_000_u32).map(|it| (f64::from(it).powi(2)).sin()).collect();
-    let figure = Scatter::default().title("noise").draw(points.view(), Coloring::Values(&noise)).unwrap();
+    let figure =
+        Scatter::default().title("noise").draw(points.view(), Coloring::Values(&noise)).unwrap();
     let small = figure.svg_within(200_000).unwrap();
     assert!(figure.svg().unwrap().len() > 1_000_000 && (50_000..=200_000).contains(&small.len()));
     assert!(small.contains(">noise</text>"));

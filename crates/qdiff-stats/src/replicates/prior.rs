@@ -84,6 +84,9 @@ mod tests {
         let mut chi = |freedom: f64| random.sample(ChiSquared::new(freedom).unwrap());
         let gene = |_| Residual { deviance: 3.0 * 8.0 / chi(8.0) * chi(4.0), freedom: 4.0 };
         let prior = Prior::fit(&(0..20_000).map(gene).collect::<Vec<_>>());
-        assert!((prior.variance - 3.0).abs() < 0.1 && (prior.freedom - 8.0).abs() < 0.1, "{prior:?}");
+        assert!(
+            (prior.variance - 3.0).abs() < 0.1 && (prior.freedom - 8.0).abs() < 0.1,
+            "{prior:?}"
+        );
     }
 }

@@ -59,15 +59,18 @@ impl Sums {
 
         let (mut values, mut detected) = (Array2::zeros(shape), Array2::<u32>::zeros(shape));
         let outputs = values.rows_mut().into_iter().zip(detected.rows_mut());
-        members.values().zip(outputs).par_bridge().try_for_each(|(cells, (mut sums, mut seen))| {
-            let mut exact = vec![0.0; shape.1];
-            for (gene, value) in cells.iter().flat_map(|&cell| matrix.row(cell as usize).iter()) {
-                exact[gene] += f64::from(value);
-                seen[gene] += u32::from(value > 0.0);
-            }
-            sums.iter_mut().zip(exact).for_each(|(sum, exact)| *sum = saturate(exact as f32));
-            monitor.advance(1)
-        })?;
+        members.values().zip(outputs).par_bridge().try_for_each(
+            |(cells, (mut sums, mut seen))| {
+                let mut exact = vec![0.0; shape.1];
+                for (gene, value) in cells.iter().flat_map(|&cell| matrix.row(cell as usize).iter())
+                {
+                    exact[gene] += f64::from(value);
+                    seen[gene] += u32::from(value > 0.0);
+                }
+                sums.iter_mut().zip(exact).for_each(|(sum, exact)| *sum = saturate(exact as f32));
+                monitor.advance(1)
+            },
+        )?;
         let row = |((level, replicate, group), cells): (_, Vec<_>)| Sum {
             level,
             replicate,

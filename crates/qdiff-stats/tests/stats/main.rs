@@ -7,6 +7,6 @@ mod marker_edges;
 mod markers;
 mod rand_index;
 mod real_data;
-mod silhouette;
 mod replicates;
+mod silhouette;
 mod support;

@@ -10,7 +10,10 @@ use qdiff_stats::{Comparison, Error, Groups, MarkerTest, ReplicateMarkers, Repli
 use crate::support::{assert_refused, cancelling, labels, marker, numbers, seeded, share_at_most};
 
 fn study(n_donors: usize, seed: u64) -> StudySimulator {
-    StudySimulator::new(CellSimulator::new(800, 1000).types(1).genes_per_cell(300.0).seed(seed), n_donors)
+    StudySimulator::new(
+        CellSimulator::new(800, 1000).types(1).genes_per_cell(300.0).seed(seed),
+        n_donors,
+    )
 }
 
 fn test_study(study: &SimulatedStudy, replicates: &[Option<u32>]) -> ReplicateMarkers {
@@ -21,7 +24,8 @@ fn test_study(study: &SimulatedStudy, replicates: &[Option<u32>]) -> ReplicateMa
 
 /// Each row is a whole sum.
 fn test_rows(rows: &Array2<f32>, groups: &[u32], replicates: &[u32]) -> Result<ReplicateMarkers> {
-    let (counts, groups) = (Matrix::from_dense(rows.view()).unwrap(), labels(groups.iter().copied()));
+    let (counts, groups) =
+        (Matrix::from_dense(rows.view()).unwrap(), labels(groups.iter().copied()));
     let test = ReplicateTest::default().min_cells(1);
     test.genes(&counts, Groups::new(&groups), &labels(replicates.iter().copied()))
 }
@@ -32,7 +36,8 @@ fn n_found(comparison: &Comparison, is_counted: impl Fn(usize) -> bool) -> usize
 
 #[test]
 fn donors_that_differ_give_no_discoveries_where_cells_give_many() {
-    let designs = [(8, false, false), (8, false, true), (4, false, false), (4, true, false), (2, true, true)];
+    let designs =
+        [(8, false, false), (8, false, true), (4, false, false), (4, true, false), (2, true, true)];
     for (n_donors, is_paired, is_uneven) in designs {
         let (mut p_values, mut n_wrong) = (Vec::new(), 0);
         for seed in 0..10 {
@@ -41,7 +46,8 @@ fn donors_that_differ_give_no_discoveries_where_cells_give_many() {
             let kept = |(cell, &donor): (usize, &u32)| {
                 (!is_uneven || cell / 8 % 8 <= donor as usize).then_some(donor)
             };
-            let found = test_study(&study, &study.donors.iter().enumerate().map(kept).collect::<Vec<_>>());
+            let found =
+                test_study(&study, &study.donors.iter().enumerate().map(kept).collect::<Vec<_>>());
             assert_eq!(found.tested[0].is_paired, is_paired);
             let markers = &found.markers.comparisons[0].markers;
             n_wrong += usize::from(markers.iter().any(|it| it.fdr <= 0.05));
@@ -54,7 +60,8 @@ fn donors_that_differ_give_no_discoveries_where_cells_give_many() {
 
     let study = study(8, 0).simulate().unwrap();
     let cells = Expression::from_counts(study.cells.counts, Normalization::default()).unwrap();
-    let found = MarkerTest::default().genes(&cells, Groups::new(&labels(study.conditions))).unwrap();
+    let found =
+        MarkerTest::default().genes(&cells, Groups::new(&labels(study.conditions))).unwrap();
     assert!(n_found(&found.comparisons[0], |_| true) > 30);
 }
 
@@ -66,7 +73,8 @@ fn power_and_fold_changes_are_those_of_pydeseq2() {
     let found = &found.markers.comparisons[0];
 
     let theirs = genes.iter().filter(|it| it[0] != 0.0 && it[2] <= 0.05).count();
-    let [right, wrong] = [true, false].map(|it| n_found(found, |gene| (genes[gene][0] != 0.0) == it));
+    let [right, wrong] =
+        [true, false].map(|it| n_found(found, |gene| (genes[gene][0] != 0.0) == it));
     assert!(10 * right >= 9 * theirs && 10 * wrong <= right, "{right} and {wrong} for {theirs}");
     for marker in found.significant(0.05) {
         let wanted = genes[marker.feature as usize][1];
@@ -80,7 +88,9 @@ fn pairing_finds_what_differences_between_donors_hide() {
     let study = study(4, 0).paired(true).effect(0.3).responding(100, 2.0).simulate().unwrap();
     let samples = study.donors.iter().zip(&study.conditions).map(|(donor, it)| 2 * donor + it);
     let [paired, unpaired] = [labels(study.donors.iter().copied()), labels(samples)].map(|it| {
-        n_found(&test_study(&study, &it).markers.comparisons[0], |gene| study.log2_folds[gene] != 0.0)
+        n_found(&test_study(&study, &it).markers.comparisons[0], |gene| {
+            study.log2_folds[gene] != 0.0
+        })
     });
     assert!(paired > 40 && paired > 2 * unpaired, "{paired} for {unpaired}");
 }
@@ -93,7 +103,10 @@ fn a_burst_of_one_gene_does_not_lower_all_others() {
     };
     let sums = Array2::from_shape_fn((6, 100), count);
     let found = test_rows(&sums, &[0, 1, 0, 1, 0, 1], &[0, 1, 2, 3, 4, 5]).unwrap().markers;
-    assert_eq!(found.comparisons[0].significant(0.05).map(|it| it.feature).collect::<Vec<_>>(), [0]);
+    assert_eq!(
+        found.comparisons[0].significant(0.05).map(|it| it.feature).collect::<Vec<_>>(),
+        [0]
+    );
 }
 
 #[test]
@@ -104,7 +117,8 @@ fn usages_match_scipy() {
         let usages = Array2::from(cells().map(|sum| [line[4 + sum as usize]]).collect::<Vec<_>>());
         let groups = labels(cells().map(|sum| sum / 5));
         for (n_donors, wanted) in [(10, &line[..2]), (5, &line[2..4])] {
-            let (test, donors) = (ReplicateTest::default().min_cells(1), labels(cells().map(|it| it % n_donors)));
+            let (test, donors) =
+                (ReplicateTest::default().min_cells(1), labels(cells().map(|it| it % n_donors)));
             let found = test.programs(usages.view(), Groups::new(&groups), &donors).unwrap();
             let found = marker(&found.markers.comparisons[0], 0);
             assert_relative_eq!(found.statistic, wanted[0], max_relative = 1e-8);

@@ -9,9 +9,7 @@ use rayon::prelude::*;
 
 use super::EffectStep;
 use crate::{
-    Error, Input, Patients, Result,
-    model::score_names,
-    survival::{join::Join, report::quoted},
+    Error, Input, Patients, Result, model::score_names, survival::join::Join, words::quoted,
 };
 
 /// The marker that stands for the axes of an embedding.
