@@ -155,7 +155,9 @@ impl Quality {
             let found: Vec<_> =
                 (0..genes.names.len()).filter(|&gene| fits(pattern, gene)).collect();
             unmatched.extend(found.is_empty().then(|| pattern.clone()));
-            found.into_iter().for_each(|gene| is_excluded[gene] = true);
+            for gene in found {
+                is_excluded[gene] = true;
+            }
         }
         if !patterns.is_empty() {
             let n_excluded = is_excluded.iter().filter(|&&it| it).count();

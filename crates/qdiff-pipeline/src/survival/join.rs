@@ -46,13 +46,17 @@ impl Join {
 
         let lacking = patients.iter().zip(&rows).filter(|it| it.1.is_none()).map(|it| it.0);
         let unused = samples.iter().filter(|name| !name.is_some_and(|it| wanted.contains(it)));
-        let note = |names: Vec<&Option<&str>>, noun: &str, rest: String| {
+        let note = |names: Vec<Option<&str>>, noun: &str, rest: String| {
             let examples = quoted(names.iter().map(|name| name.unwrap_or_default()));
             (!names.is_empty()).then(|| format!("{} {rest}: {examples}", count(names.len(), noun)))
         };
         let notes = [
-            note(lacking.collect(), "patient", format!("not in {other}, and left out")),
-            note(unused.collect(), "row", format!("of {other} without a selected patient")),
+            note(lacking.copied().collect(), "patient", format!("not in {other}, and left out")),
+            note(
+                unused.copied().collect(),
+                "row",
+                format!("of {other} without a selected patient"),
+            ),
         ];
         Ok(Self { notes: notes.into_iter().flatten().collect(), rows })
     }
