@@ -36,6 +36,6 @@ fn check_python() -> Result<()> {
     // This builds the command as the tests did, so it is usually there already.
     run(&mut cargo("test --workspace --test cli --no-run"))?;
     let mut pytest =
-        command(&python, "-B -m pytest -q -p no:cacheprovider crates/qdiff-cli/tests/scanpy");
+        command(&python, "-B -m pytest -q -p no:cacheprovider crates/qdiff-cli/tests/python");
     run(pytest.env("QDIFF", target().join("debug/qdiff")))
 }

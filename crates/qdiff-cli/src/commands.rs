@@ -8,6 +8,7 @@ mod enrich;
 mod graph;
 mod info;
 mod markers;
+mod merge;
 mod programs;
 mod project;
 mod qc;
@@ -35,10 +36,11 @@ pub(crate) enum Command {
     Enrich(enrich::Arguments),
     Project(project::Arguments),
     SpatialGenes(spatial_genes::Arguments),
+    Segment(segment::Arguments),
     #[command(subcommand)]
     Survival(survival::Arguments),
-    Segment(segment::Arguments),
     Transfer(transfer::Arguments),
+    Merge(merge::Arguments),
     #[command(subcommand)]
     Simulate(simulate::Arguments),
     Demo(demo::Arguments),
@@ -62,6 +64,7 @@ impl Command {
             Self::Survival(arguments) => arguments.run(context),
             Self::Segment(arguments) => arguments.run(context),
             Self::Transfer(arguments) => arguments.run(context),
+            Self::Merge(arguments) => arguments.run(context),
             Self::Simulate(arguments) => arguments.run(context),
             Self::Demo(arguments) => arguments.run(context),
             Self::Completions(arguments) => arguments.run(),

@@ -34,16 +34,16 @@ struct Arguments {
 }
 
 /// What every command gets besides its own arguments.
-struct Context {
+struct Context<'a> {
     seed: u64,
-    console: Console,
+    console: &'a Console,
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let context = Context { seed: arguments.seed, console: Console::new(arguments.quiet) };
-    let result = run(&arguments, &context);
-    context.console.finish(result)
+    let console = Console::new(arguments.quiet);
+    let result = run(&arguments, &Context { seed: arguments.seed, console: &console });
+    console.finish(result)
 }
 
 fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<()> {

@@ -5,6 +5,7 @@ mod files;
 mod inputs;
 mod kernel;
 mod reading;
+mod sharding;
 
 pub(crate) use self::{
     device::Device,
@@ -12,4 +13,5 @@ pub(crate) use self::{
     inputs::Inputs,
     kernel::{GraphOptions, KernelOptions},
     reading::{Reading, ScaleName},
+    sharding::Sharding,
 };

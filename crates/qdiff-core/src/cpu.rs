@@ -19,6 +19,7 @@ mod stream;
 mod sweep;
 
 pub use self::instructions::InstructionSet;
+pub(crate) use self::select::Selection;
 use self::{plan::Plan, prepared::Prepared};
 use crate::{Backend, Cells, Error, Metric, Pairwise, Result};
 

@@ -94,6 +94,12 @@ pub(crate) fn link(
     Ok(links)
 }
 
+/// The coordinates of one share of the cells that do not fit the axes.
+pub(crate) fn part(kernel: &Kernel, engine: &Engine<'_>, shard: crate::Shard) -> Result<Vec<f64>> {
+    let random = &mut generator(kernel.settings.seed, 0);
+    Components::part(engine, plan(kernel, &engine.cells).1, random, shard)
+}
+
 /// Whether the search is exact, and with how many landmarks.
 fn plan(kernel: &Kernel, cells: &Cells<'_>) -> (bool, usize) {
     let (n, sampled) = (cells.n_cells(), kernel.settings.landmarks.unwrap_or(LANDMARKS));

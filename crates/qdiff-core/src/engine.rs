@@ -1,4 +1,4 @@
-use crate::{Cells, Metric, Monitor, Pairwise};
+use crate::{Cells, Metric, Monitor, Pairwise, Part};
 
 /// Cells that are ready on a back end, with all that a computation on them needs.
 pub(crate) struct Engine<'a> {
@@ -6,6 +6,8 @@ pub(crate) struct Engine<'a> {
     pub(crate) metric: Metric,
     pub(crate) pairwise: Box<dyn Pairwise + 'a>,
     pub(crate) monitor: Monitor,
+    /// The results of other machines, which take the place of the longest computation.
+    pub(crate) parts: Option<&'a [Part]>,
 }
 
 impl Engine<'_> {

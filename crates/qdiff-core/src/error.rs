@@ -71,6 +71,9 @@ pub enum Error {
         /// The number that the other input calls for.
         expected: usize,
     },
+    /// A shard is out of range, or the parts do not make up one job.
+    #[error("{0}")]
+    Shards(String),
     /// The back end cannot do the job.
     #[error("{0}")]
     Backend(String),

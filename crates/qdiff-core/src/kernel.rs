@@ -3,6 +3,7 @@
 mod dense;
 mod exact;
 mod settings;
+mod shards;
 mod tuning;
 mod weights;
 
@@ -13,8 +14,8 @@ pub use self::{
     tuning::{Grid, Trial, Tuning},
 };
 use crate::{
-    Backend, CellGraph, Cells, Cpu, Expression, InnerBandwidth, Metric, Monitor, Neighbors, Result,
-    bandwidth::scatters, cell_graph::Links, denoise, engine::Engine,
+    Backend, CellGraph, Cells, Cpu, Expression, InnerBandwidth, Metric, Monitor, Neighbors, Part,
+    Result, bandwidth::scatters, cell_graph::Links, denoise, engine::Engine,
 };
 
 /// The q-diffusion kernel: from expression to separations, affinities and the graph of cells.
@@ -155,12 +156,16 @@ impl Kernel {
     /// If a setting is out of range or does not go with the method, the graph does not fit in
     /// memory, or the monitor cancels.
     pub fn graph(&self, expression: &Expression) -> Result<CellGraph> {
+        self.graph_with(expression, None)
+    }
+
+    fn graph_with(&self, expression: &Expression, parts: Option<&[Part]>) -> Result<CellGraph> {
         self.check()?;
         let (cells, positions) = Cells::from(expression).filled();
         let mut scatters = scatters(&cells);
         let metric =
             Metric::new(self.settings.q, self.settings.inner_bandwidth.pick(&mut scatters)?)?;
-        let engine = self.engine(&cells, metric)?;
+        let engine = Engine { parts, ..self.engine(&cells, metric)? };
         let links: Links = match self.settings.method {
             Method::Denoised => denoise::link(self, &engine, (expression.n_cells(), &positions))?,
             Method::Paper => exact::link(self, &engine)?,
@@ -179,6 +184,12 @@ impl Kernel {
 
     pub(crate) fn engine<'a>(&self, cells: &Cells<'a>, metric: Metric) -> Result<Engine<'a>> {
         let pairwise = self.backend.prepare(cells, metric)?;
-        Ok(Engine { cells: cells.clone(), metric, pairwise, monitor: self.monitor.clone() })
+        Ok(Engine {
+            cells: cells.clone(),
+            metric,
+            pairwise,
+            monitor: self.monitor.clone(),
+            parts: None,
+        })
     }
 }

@@ -12,6 +12,7 @@ mod progress;
 pub mod q;
 pub mod random;
 mod segments;
+mod shard;
 
 pub use error::{Error, Result};
 pub use expression::{Expression, Normalization};
@@ -20,6 +21,7 @@ pub use genes::Genes;
 pub use graph::AffinityGraph;
 pub use matrix::{Matrix, Row};
 pub use progress::{Cancelled, Monitor, Progress};
+pub use shard::{Part, PartReader, Shard};
 
 #[cfg(feature = "kernel")]
 mod backend;
@@ -46,7 +48,7 @@ mod neighbors;
 
 #[cfg(feature = "kernel")]
 pub use self::{
-    backend::{Backend, Pairwise},
+    backend::{Backend, Pairwise, Scaling},
     bandwidth::InnerBandwidth,
     cell_graph::{CellGraph, LandmarkSearch},
     cells::Cells,

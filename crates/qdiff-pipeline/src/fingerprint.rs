@@ -13,6 +13,10 @@ pub(crate) fn of_graph(graph: &AffinityGraph) -> String {
     of_sparse(graph.n_cells(), graph.offsets(), graph.targets(), graph.weights())
 }
 
+pub(crate) fn of_numbers(numbers: &[f64]) -> String {
+    format!("{:032x}", hash(numbers))
+}
+
 fn of_sparse(columns: usize, offsets: &[usize], indices: &[u32], values: &[f32]) -> String {
     format!("{:032x}", hash(&[columns as u128, hash(offsets), hash(indices), hash(values)]))
 }

@@ -1,16 +1,16 @@
 //! The step that gives every later one its graph.
 
 mod batches;
+mod outcome;
 mod stored;
 
-use qdiff_core::{AffinityGraph, CellGraph, Grid, Kernel, KernelSettings, Trial};
-use qdiff_io::{Annotations, Field, Metadata};
+use qdiff_core::{Grid, Kernel, Shard, Trial};
 
+pub use self::outcome::{GraphOutcome, GraphSource};
 use self::{batches::Batches, stored::Keys};
 use crate::{
-    Error, Input, Outcome, Result, Table, fingerprint,
-    record::{PREFIX, Record, key_or, method_name},
-    words::count,
+    Error, Input, Result, Shards, StepPart,
+    record::{PREFIX, Record, key_or},
 };
 
 /// Builds the graph of cells, or takes one that the input holds.
@@ -26,31 +26,6 @@ pub struct GraphStep {
     key: Option<String>,
     foreign: Option<String>,
     for_scanpy: bool,
-}
-
-/// The graph, and where it came from.
-#[derive(Debug, Clone)]
-pub struct GraphOutcome {
-    /// Where it came from.
-    pub source: GraphSource,
-    keys: Keys,
-    /// What was asked for, on which values.
-    request: Record,
-    settings: KernelSettings,
-    trials: Vec<Trial>,
-    batches: Option<Batches>,
-}
-
-/// Where a graph came from.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum GraphSource {
-    /// It was built now.
-    Built(Box<CellGraph>),
-    /// An earlier run had stored the same graph in the input.
-    Reused(AffinityGraph),
-    /// It is the input's `obsp` entry of this name, made symmetric.
-    Foreign(String, AffinityGraph),
 }
 
 impl Default for GraphStep {
@@ -99,39 +74,70 @@ impl GraphStep {
     /// or holds measurements, the kernel has batches of its own, or a foreign graph is missing, has
     /// a negative weight or was to be corrected for batches.
     pub fn run(&self, input: &Input) -> Result<GraphOutcome> {
-        let keys = Keys::new(key_or(self.key.as_deref(), PREFIX)?);
-        let mut settings = self.kernel.settings();
-        let tried = self
-            .grid
-            .as_ref()
-            .map(|it| format!("q in {:?}, inner bandwidth in {:?}", it.q, it.inner_bandwidth));
-        let batches = self.batches(input)?;
-        let asked = Record::of_kernel(&settings)
-            .with_some("tuned_over", tried)
-            .with_some("batch", batches.as_ref().map(Batches::record));
-        let request = Record::of_step(asked).with("input", input.record());
+        self.complete(input, None)
+    }
 
-        let mut trials = Vec::new();
+    /// Does one share of the work, as [`Kernel::part`] describes. [`StepPart`] has an example.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn part(&self, input: &Input, shard: Shard) -> Result<StepPart> {
+        let batches = self.batches(input)?;
+        let part = self.tuned(input, batches.as_ref())?.0.part(&input.expression, shard)?;
+        Ok(StepPart { job: self.request(input, batches.as_ref()), part })
+    }
+
+    /// Gives what [`run`](Self::run) gives, from all [parts](Self::part).
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), or if the parts are of another input or other settings.
+    pub fn merge(&self, input: &Input, shards: &Shards) -> Result<GraphOutcome> {
+        self.complete(input, Some(shards))
+    }
+
+    fn complete(&self, input: &Input, shards: Option<&Shards>) -> Result<GraphOutcome> {
+        let keys = Keys::new(key_or(self.key.as_deref(), PREFIX)?);
+        let batches = self.batches(input)?;
+        let request = self.request(input, batches.as_ref());
+        let parts = shards.map(|it| it.of(&request)).transpose()?;
+
+        let (mut settings, mut trials) = (self.kernel.settings(), Vec::new());
         let source = if let Some(key) = &self.foreign {
             GraphSource::Foreign(key.clone(), stored::foreign(&input.metadata, key)?)
         } else if let Some(graph) = keys.reusable(&input.metadata, &request) {
             GraphSource::Reused(graph)
         } else {
-            let codes = batches.iter().map(|it| &*it.codes);
-            let mut kernel = codes.fold(self.kernel.clone(), Kernel::batches);
-            kernel.check()?;
-            if let Some(grid) = &self.grid {
-                let tuning = kernel.tune(&input.expression, grid)?;
-                (settings, kernel, trials) =
-                    (tuning.kernel.settings(), tuning.kernel, tuning.trials);
-            }
-            let mut graph = kernel.graph(&input.expression)?;
+            let kernel;
+            (kernel, trials) = self.tuned(input, batches.as_ref())?;
+            settings = kernel.settings();
+            let mut graph = match parts {
+                Some(parts) => kernel.merge(&input.expression, parts)?,
+                None => kernel.graph(&input.expression)?,
+            };
             if self.for_scanpy && graph.coordinates.is_none() {
                 graph.coordinates = Some(kernel.coordinates(&input.expression)?);
             }
             GraphSource::Built(Box::new(graph))
         };
         Ok(GraphOutcome { source, keys, request, settings, trials, batches })
+    }
+
+    fn request(&self, input: &Input, batches: Option<&Batches>) -> Record {
+        let words =
+            |it: &Grid| format!("q in {:?}, inner bandwidth in {:?}", it.q, it.inner_bandwidth);
+        let asked = Record::of_kernel(&self.kernel.settings())
+            .with_some("tuned_over", self.grid.as_ref().map(words))
+            .with_some("batch", batches.map(Batches::record));
+        Record::of_step(asked).with("input", input.record())
+    }
+
+    /// The kernel that builds the graph, and any settings that were tried for it.
+    fn tuned(&self, input: &Input, batches: Option<&Batches>) -> Result<(Kernel, Vec<Trial>)> {
+        let kernel = batches.iter().map(|it| &*it.codes).fold(self.kernel.clone(), Kernel::batches);
+        kernel.check()?;
+        let Some(grid) = &self.grid else { return Ok((kernel, Vec::new())) };
+        let tuning = kernel.tune(&input.expression, grid)?;
+        Ok((tuning.kernel, tuning.trials))
     }
 
     fn batches(&self, input: &Input) -> Result<Option<Batches>> {
@@ -146,100 +152,5 @@ impl GraphStep {
             return Err(Error::Data(problem.into()));
         }
         self.batch.as_ref().map(|column| Batches::read(&input.metadata, column)).transpose()
-    }
-}
-
-impl GraphOutcome {
-    /// The graph.
-    pub fn affinities(&self) -> &AffinityGraph {
-        match &self.source {
-            GraphSource::Built(graph) => &graph.affinities,
-            GraphSource::Reused(graph) | GraphSource::Foreign(_, graph) => graph,
-        }
-    }
-
-    /// What a later step records about the graph that it used.
-    pub(crate) fn record(&self) -> Record {
-        let key = match &self.source {
-            GraphSource::Foreign(key, _) => key,
-            _ => &self.keys.connectivities,
-        };
-        Record::default()
-            .with("key", &**key)
-            .with("fingerprint", fingerprint::of_graph(self.affinities()))
-    }
-
-    pub(crate) fn settings(&self) -> &KernelSettings {
-        &self.settings
-    }
-
-    fn details(&self, graph: &CellGraph) -> Vec<String> {
-        let (q, bandwidth, k) =
-            (graph.metric.q(), graph.metric.inner_bandwidth(), graph.n_neighbors);
-        let method = method_name(self.settings.method);
-        let mut lines = vec![format!(
-            "{method} method, q = {q}, inner bandwidth {bandwidth:.4}, {}",
-            count(k, "neighbour")
-        )];
-        if let (Some(best), Some(worst)) = (self.trials.first(), self.trials.last()) {
-            lines.push(format!(
-                "the best of {}: halves of the genes agree on {:.1}% of neighbours (the worst: {:.1}%)",
-                count(self.trials.len(), "setting"), 100.0 * best.agreement, 100.0 * worst.agreement,
-            ));
-        }
-        lines.push(graph.landmark_search.map_or("exact search".into(), |search| {
-            format!(
-                "landmark search with {}, estimated recall {:.3}",
-                count(search.landmarks, "landmark"),
-                search.recall
-            )
-        }));
-        let oddities = [
-            (graph.empty_cells.len(), "empty cell", ", left without edges".into()),
-            (graph.duplicate_cells, "duplicate cell", String::new()),
-            (graph.constant_genes, "constant gene", String::new()),
-            (
-                graph.capped_cells,
-                "capped cell",
-                format!(", dropping about {:.1}% of all weight", 100.0 * graph.dropped_weight),
-            ),
-        ];
-        lines.extend(
-            oddities
-                .into_iter()
-                .filter(|it| it.0 > 0)
-                .map(|(n, noun, rest)| count(n, noun) + &rest),
-        );
-        lines
-    }
-}
-
-impl Outcome for GraphOutcome {
-    fn summary(&self) -> Vec<String> {
-        let edges = count(self.affinities().n_edges(), "edge");
-        let mut lines = match &self.source {
-            GraphSource::Built(graph) => {
-                [vec![format!("Built a graph with {edges}")], self.details(graph)].concat()
-            }
-            GraphSource::Reused(_) => vec![format!("Reused the stored graph with {edges}")],
-            GraphSource::Foreign(key, _) => vec![format!("Took the graph {key:?} with {edges}")],
-        };
-        lines.extend(self.batches.iter().flat_map(|it| it.summary(self.affinities())));
-        lines
-    }
-
-    fn annotate<'a>(&'a self, annotations: &mut Annotations<'a>) {
-        if let GraphSource::Built(graph) = &self.source {
-            self.keys.store(graph, self.request.clone(), annotations);
-        }
-    }
-
-    fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let name = |cell: u32| Field::Text(&names.cell_names[cell as usize]);
-        table.write(["source", "target", "weight"], |table| {
-            let mut edges = self.affinities().edges();
-            edges
-                .try_for_each(|(a, b, weight)| table.row(&[name(a), name(b), Field::Float(weight)]))
-        })
     }
 }

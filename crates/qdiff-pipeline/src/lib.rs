@@ -48,6 +48,7 @@ mod record;
 mod report;
 mod run;
 mod segment;
+mod shards;
 mod simulated;
 mod spatial_genes;
 mod study;
@@ -76,6 +77,7 @@ pub use record::FORMAT_VERSION;
 pub use report::{Report, Section};
 pub use run::{Analysis, Folder, Run};
 pub use segment::{SegmentOutcome, SegmentStep};
+pub use shards::{Shards, StepPart};
 pub use spatial_genes::{SpatialGeneOutcome, SpatialGeneStep, SpatialPictures};
 pub use study::Study;
 pub use survival::{

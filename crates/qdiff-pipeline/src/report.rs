@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use crate::{Frame, Result};
 
-/// What all figures may take together, and what one may: more makes a browser slow.
+/// The bytes that all figures may take together, and that one may: more makes a browser slow.
 const ALL_FIGURES: usize = 8_000_000;
-const ONE_FIGURE: usize = 900_000;
+const ONE_FIGURE: usize = 4_000_000;
 
 /// The rows of a table that are shown.
 const ROWS: usize = 60;
@@ -134,9 +134,24 @@ impl Report {
         let figures: Vec<&Figure> = blocks
             .flat_map(|it| if let Block::Figures(all, _) = it { &all[..] } else { &[] })
             .collect();
-        let bytes = ONE_FIGURE.min(ALL_FIGURES / figures.len().max(1));
-        figures.into_par_iter().map(|figure| Ok(figure.svg_within(bytes)?)).collect()
+        let draw = |figure: &&Figure| figure.svg_within(ONE_FIGURE);
+        let mut svgs: Vec<_> = figures.par_iter().map(draw).collect::<Result<_, _>>()?;
+        let bytes = fair_share(svgs.iter().map(String::len).collect());
+        let too_large = svgs.par_iter_mut().zip(figures).filter(|it| it.0.len() > bytes);
+        too_large.try_for_each(|(svg, figure)| figure.svg_within(bytes).map(|it| *svg = it))?;
+        Ok(svgs)
     }
+}
+
+/// The size to which the largest figures must shrink for all to fit.
+fn fair_share(mut sizes: Vec<usize>) -> usize {
+    sizes.sort_unstable_by(|a, b| b.cmp(a));
+    let mut left = ALL_FIGURES;
+    while let Some(smallest) = sizes.last().copied().filter(|it| it * sizes.len() <= left) {
+        left -= smallest;
+        sizes.pop();
+    }
+    left.checked_div(sizes.len()).unwrap_or(ONE_FIGURE)
 }
 
 fn list(lines: &[String]) -> String {

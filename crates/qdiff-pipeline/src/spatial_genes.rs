@@ -5,13 +5,13 @@ mod report;
 
 use std::path::PathBuf;
 
-use qdiff_core::{Expression, Monitor, random::DEFAULT_SEED};
+use qdiff_core::{Expression, Monitor, Shard, random::DEFAULT_SEED};
 use qdiff_io::{Dataset, Scale};
-use qdiff_spatial::{PatternSearch, ScGco, TissueExpression};
+use qdiff_spatial::{PatternSearch, ScGco, Tissue, TissueExpression};
 
 pub use self::{pictures::SpatialPictures, report::SpatialGeneOutcome};
 use crate::{
-    Result,
+    Result, Shards, StepPart, fingerprint,
     places::Places,
     record::{Record, key_or, path_of},
 };
@@ -103,44 +103,86 @@ impl SpatialGeneStep {
     /// If there are no coordinates, too few cells have them, a column or a gene is missing, or
     /// as [`ScGco::fit`].
     pub fn run(&self, dataset: &Dataset) -> Result<SpatialGeneOutcome> {
-        let prefix = key_or(self.key.as_deref(), "qdiff_spatial")?;
-        let Dataset { matrix, scale, metadata } = dataset;
-        let places = Places::read(metadata, self.coordinates.as_deref(), self.sample.as_deref())?;
-        let tissue = places.tissue(&self.monitor)?;
-        let drawn = self
-            .drawn
-            .as_ref()
-            .map(|names| pictures::plan(&places, metadata, names))
-            .transpose()?;
+        self.complete(dataset, None)
+    }
 
-        let logs;
-        let data = match scale {
-            Scale::Counts => TissueExpression::from_counts(&tissue, matrix)?,
-            Scale::Log => {
-                logs = Expression::from_log(matrix.clone());
-                TissueExpression::from_log(&tissue, &logs)?
+    /// Does one share of the work, as [`ScGco::part`] describes.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn part(&self, dataset: &Dataset, shard: Shard) -> Result<StepPart> {
+        self.with_data(dataset, |places, _, data| {
+            Ok(StepPart { job: self.job(dataset, places), part: self.test().part(data, shard)? })
+        })
+    }
+
+    /// Gives what [`run`](Self::run) gives, from all [parts](Self::part).
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), or if the parts are of another input or other settings.
+    pub fn merge(&self, dataset: &Dataset, shards: &Shards) -> Result<SpatialGeneOutcome> {
+        self.complete(dataset, Some(shards))
+    }
+
+    fn complete(&self, dataset: &Dataset, shards: Option<&Shards>) -> Result<SpatialGeneOutcome> {
+        let (prefix, metadata) = (key_or(self.key.as_deref(), "qdiff_spatial")?, &dataset.metadata);
+        self.with_data(dataset, |places, tissue, data| {
+            let plan = |names: &Vec<String>| pictures::plan(places, metadata, names);
+            let drawn = self.drawn.as_ref().map(plan).transpose()?;
+            let job = self.job(dataset, places);
+            let found = match shards {
+                Some(shards) => self.test().merge(data, shards.of(&job)?)?,
+                None => self.test().fit(data)?,
+            };
+            let search =
+                PatternSearch::default().fdr(FDR).seed(self.seed).monitor(self.monitor.clone());
+            Ok(SpatialGeneOutcome {
+                patterns: self.patterns.then(|| search.fit(data, &found)).transpose()?,
+                pictures: drawn.map(|it| it.complete(data, &found, metadata)).transpose()?,
+                found,
+                gene_names: metadata.gene_names.clone(),
+                tissue: report::describe(places, tissue),
+                prefix,
+                path: path_of("spatial_genes", self.key.as_deref()),
+                record: job,
+            })
+        })
+    }
+
+    fn with_data<T>(
+        &self,
+        Dataset { matrix, scale, metadata }: &Dataset,
+        work: impl FnOnce(&Places, &Tissue, &TissueExpression<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let places = Places::read(metadata, self.coordinates.as_deref(), self.sample.as_deref())?;
+        let (tissue, logs) =
+            (places.tissue(&self.monitor)?, || Expression::from_log(matrix.clone()));
+        match scale {
+            Scale::Counts => {
+                work(&places, &tissue, &TissueExpression::from_counts(&tissue, matrix)?)
             }
-        };
+            Scale::Log => work(&places, &tissue, &TissueExpression::from_log(&tissue, &logs())?),
+        }
+    }
+
+    fn test(&self) -> ScGco {
         let test = ScGco::default().seed(self.seed).monitor(self.monitor.clone());
         let test = self.smoothing.into_iter().fold(test, ScGco::smoothing);
-        let found = self.permutations.into_iter().fold(test, ScGco::permutations).fit(&data)?;
-        let search =
-            PatternSearch::default().fdr(FDR).seed(self.seed).monitor(self.monitor.clone());
+        self.permutations.into_iter().fold(test, ScGco::permutations)
+    }
 
+    fn job(&self, dataset: &Dataset, places: &Places) -> Record {
         let settings = Record::default()
             .with_some("sample", places.column.as_deref())
             .with_some("smoothing", self.smoothing)
             .with_some("permutations", self.permutations.map(|it| it as i64))
             .with_seed(self.seed);
-        Ok(SpatialGeneOutcome {
-            patterns: self.patterns.then(|| search.fit(&data, &found)).transpose()?,
-            pictures: drawn.map(|it| it.complete(&data, &found, metadata)).transpose()?,
-            found,
-            gene_names: metadata.gene_names.clone(),
-            tissue: report::describe(&places, &tissue),
-            prefix,
-            path: path_of("spatial_genes", self.key.as_deref()),
-            record: Record::of_step(settings),
-        })
+        let samples = places.samples.iter().map(|&sample| f64::from(sample));
+        let positions: Vec<f64> = places.coordinates.iter().copied().chain(samples).collect();
+        let input = Record::default()
+            .with("fingerprint", fingerprint::of_matrix(&dataset.matrix))
+            .with("scale", if dataset.scale == Scale::Counts { "counts" } else { "log" })
+            .with("places", fingerprint::of_numbers(&positions));
+        Record::of_step(settings).with("input", input)
     }
 }

@@ -7,11 +7,12 @@ mod mixture;
 mod null;
 mod result;
 mod segments;
+mod shards;
 
 use std::sync::{Mutex, PoisonError};
 
 use qdiff_core::{
-    Monitor, memory,
+    Monitor, Shard, memory,
     random::{DEFAULT_SEED, generator},
 };
 use qdiff_graph::AlphaExpansion;
@@ -106,6 +107,18 @@ struct Worker<'a> {
     segmenter: Segmenter<'a>,
 }
 
+/// All that can be said of a gene alone.
+struct Examined {
+    gene: usize,
+    result: GeneResult,
+    evidence: Evidence,
+}
+
+/// The genes that are detected often enough to be cut.
+fn candidates(data: &TissueExpression<'_>) -> Vec<usize> {
+    (0..data.n_genes()).filter(|&gene| data.detected[gene] >= FEWEST_DETECTED).collect()
+}
+
 impl ScGco {
     /// Sets `λ` for the labels of all genes, from 0 to 100: higher gives fewer, rounder segments.
     /// By default each gene gets 0.8, 0.4 or 0.2. The p-values do not depend on it.
@@ -135,11 +148,14 @@ impl ScGco {
     /// If a setting is out of range, fewer than 10 cells have coordinates and a neighbour, memory
     /// is short, or the monitor cancels.
     pub fn fit(&self, data: &TissueExpression<'_>) -> Result<SpatialGenes> {
+        self.conclude(data, self.examine_share(data, Shard::WHOLE)?)
+    }
+
+    fn examine_share(&self, data: &TissueExpression<'_>, shard: Shard) -> Result<Vec<Examined>> {
         let n_cells = data.cells.len();
         let permutations = self.validate(data)?;
         let mesh = Mesh::new(data)?;
-        let is_detected = |&gene: &usize| data.detected[gene] >= FEWEST_DETECTED;
-        let candidates: Vec<usize> = (0..data.n_genes()).filter(is_detected).collect();
+        let candidates = candidates(data);
         let pool = |gene: usize| pool_of(data.detected[gene], n_cells);
         let mut members = [0; POOLS];
         for &gene in &candidates {
@@ -149,10 +165,6 @@ impl ScGco {
             (permutations + 1).max(SMALLEST_POOL.div_ceil(genes.max(1))).div_ceil(LANES)
         });
 
-        let sparse = |&cells: &u32| self.untested(Status::TooSparse, cells as usize);
-        let mut genes: Vec<GeneResult> = data.detected.iter().map(sparse).collect();
-        let mut pools: [Vec<Statistics>; POOLS] = Default::default();
-        let mut tested = Vec::new();
         // Rayon would make new room for every piece of work. This makes it once for each thread.
         let idle = Mutex::new(Vec::new());
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
@@ -160,20 +172,33 @@ impl ScGco {
             let spare = idle().pop();
             let mut worker = spare.map_or_else(|| self.worker(&mesh), Ok)?;
             worker.gene.load(data, &column);
-            let found = self.examine((data, &mesh), &mut worker, batches[pool(gene)])?;
+            let (result, evidence) =
+                self.examine((data, &mesh), &mut worker, batches[pool(gene)])?;
             idle().push(worker);
             self.monitor.advance(1)?;
-            Ok((gene, found))
+            Ok(Examined { gene, result, evidence })
         };
-        self.monitor.begin("Cutting genes", candidates.len() as u64);
-        for block in data.blocks(&candidates) {
+        let (share, mut all): (Vec<_>, _) = (shard.take(candidates).collect(), Vec::new());
+        self.monitor.begin("Cutting genes", share.len() as u64);
+        for block in data.blocks(&share) {
             let found = block.into_par_iter().with_max_len(1).map(examine);
-            for (gene, (result, evidence)) in found.collect::<Result<Vec<_>>>()? {
-                genes[gene] = result;
-                pools[pool(gene)].extend(evidence.null);
-                tested
-                    .extend((result.status == Status::Tested).then_some((gene, evidence.observed)));
-            }
+            all.extend(found.collect::<Result<Vec<_>>>()?);
+        }
+        Ok(all)
+    }
+
+    /// Refers each gene to the permutations of its pool.
+    fn conclude(&self, data: &TissueExpression<'_>, all: Vec<Examined>) -> Result<SpatialGenes> {
+        let n_cells = data.cells.len();
+        let pool = |gene: usize| pool_of(data.detected[gene], n_cells);
+        let sparse = |&cells: &u32| self.untested(Status::TooSparse, cells as usize);
+        let mut genes: Vec<GeneResult> = data.detected.iter().map(sparse).collect();
+        let mut pools: [Vec<Statistics>; POOLS] = Default::default();
+        let mut tested = Vec::new();
+        for Examined { gene, result, evidence } in all {
+            genes[gene] = result;
+            pools[pool(gene)].extend(evidence.null);
+            tested.extend((result.status == Status::Tested).then_some((gene, evidence.observed)));
         }
 
         let nulls = pools.map(Null::new);

@@ -1,9 +1,9 @@
 use clap::Args;
-use qdiff::pipeline::GraphStep;
+use qdiff::pipeline::{Destination, GraphStep, Shards};
 
 use crate::{
     Context,
-    options::{Files, KernelOptions},
+    options::{Files, KernelOptions, Sharding},
 };
 
 /// Build the graph of cells over all genes
@@ -21,16 +21,31 @@ pub(crate) struct Arguments {
     key_added: Option<String>,
 
     #[command(flatten)]
+    sharding: Sharding,
+
+    #[command(flatten)]
     kernel: KernelOptions,
 }
 
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let destination = self.files.destination()?;
-        let step =
-            self.key_added.iter().fold(self.kernel.step(&destination, context)?, GraphStep::key);
+        let Some(shard) = self.sharding.shard else {
+            return self.complete(self.files.destination()?, None, context);
+        };
+        let (output, step) = (self.files.for_part(None)?, self.kernel.kernel_and_step(context)?.1);
+        context.save_part(step.part(&self.files.inputs.read(context)?, shard)?, output)
+    }
+
+    pub(super) fn complete(
+        &self,
+        to: Destination,
+        shards: Option<&Shards>,
+        context: &Context,
+    ) -> anyhow::Result<()> {
+        self.files.spare_inputs(&to)?;
+        let step = self.key_added.iter().fold(self.kernel.step(&to, context)?, GraphStep::key);
         let input = self.files.inputs.read(context)?;
-        let graph = context.reported(step.run(&input))?;
-        context.save(destination, &input.metadata, &[&graph])
+        let graph = shards.map_or_else(|| step.run(&input), |it| step.merge(&input, it));
+        context.save(to, &input.metadata, &[&context.reported(graph)?])
     }
 }

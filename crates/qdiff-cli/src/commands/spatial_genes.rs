@@ -2,9 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use qdiff::pipeline::{Picture, SpatialGeneStep};
+use qdiff::pipeline::{Destination, Picture, Shards, SpatialGeneStep};
 
-use crate::{Context, options::Files};
+use crate::{
+    Context,
+    options::{Files, Sharding},
+};
 
 /// Find the genes whose expression depends on the place in a tissue (scGCO)
 ///
@@ -15,6 +18,7 @@ use crate::{Context, options::Files};
     after_help = "Example:\n  qdiff spatial-genes spaceranger/outs -o genes.csv --plot genes.png"
 )]
 #[command(mut_arg("normalize_to", |it| it.hide(true)))]
+#[command(mut_arg("shard", |it| it.conflicts_with_all(["plot", "plot_patterns"])))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     files: Files,
@@ -55,10 +59,21 @@ pub(crate) struct Arguments {
     /// The start of the names of the columns in an h5ad's var [default: qdiff_spatial]
     #[arg(long, value_name = "KEY")]
     key_added: Option<String>,
+
+    #[command(flatten)]
+    sharding: Sharding,
 }
 
 impl Arguments {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
+        let Some(shard) = self.sharding.shard else {
+            return self.complete(self.files.destination()?, None, context);
+        };
+        let (output, step) = (self.files.for_part(self.coordinates.as_ref())?, self.step(context)?);
+        context.save_part(step.part(&self.files.inputs.read_unscaled(context)?, shard)?, output)
+    }
+
+    fn step(&self, context: &Context) -> anyhow::Result<SpatialGeneStep> {
         ensure!(
             self.files.inputs.normalize_to.is_none(),
             "spatial-genes works on counts, and takes no --normalize-to"
@@ -73,15 +88,24 @@ impl Arguments {
         step = self.smoothing.into_iter().fold(step, SpatialGeneStep::smoothing);
         step = self.permutations.into_iter().fold(step, SpatialGeneStep::permutations);
         step = self.plot.iter().map(|_| self.plot_genes.clone()).fold(step, SpatialGeneStep::draw);
-        step = self.key_added.iter().fold(step, SpatialGeneStep::key);
+        Ok(self.key_added.iter().fold(step, SpatialGeneStep::key))
+    }
 
-        let destination = self.files.destination()?;
+    pub(super) fn complete(
+        &self,
+        destination: Destination,
+        shards: Option<&Shards>,
+        context: &Context,
+    ) -> anyhow::Result<()> {
+        let step = self.step(context)?;
+        self.files.spare_inputs(&destination)?;
         self.coordinates.iter().try_for_each(|it| destination.spare(it))?;
         let of_genes = self.plot.as_ref().map(Picture::create).transpose()?;
         let of_patterns = self.plot_patterns.as_ref().map(Picture::create).transpose()?;
 
         let dataset = self.files.inputs.read_unscaled(context)?;
-        let genes = context.reported(step.run(&dataset))?;
+        let genes = shards.map_or_else(|| step.run(&dataset), |it| step.merge(&dataset, it));
+        let genes = context.reported(genes)?;
         context.save(destination, &dataset.metadata, &[&genes])?;
         if let Some((picture, drawn)) = of_genes.zip(genes.pictures.as_ref()) {
             picture.save(&drawn.draw()?)?;

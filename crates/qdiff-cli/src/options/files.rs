@@ -1,9 +1,12 @@
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use qdiff::{
-    io::Metadata,
+    io::{Metadata, Output},
     pipeline::{Destination, Outcome},
 };
 
@@ -46,13 +49,30 @@ impl Files {
         Ok(Some(destination))
     }
 
-    fn spare_inputs(&self, destination: &Destination) -> Result<()> {
+    /// Claims the output for a shard, which holds nothing of the input.
+    pub(crate) fn for_part(&self, others: Option<&PathBuf>) -> Result<Output> {
+        let path = self.output.as_ref().context("a shard needs a file; name one with -o")?;
+        let (study, target) = (self.inputs.sources()?, fs::canonicalize(path).ok());
+        let lists = self.inputs.gene_lists().map(Path::new).chain(others.map(PathBuf::as_path));
+        let is_input = study
+            .paths()
+            .chain(lists)
+            .any(|it| fs::canonicalize(it).is_ok_and(|it| target.as_ref() == Some(&it)));
+        ensure!(
+            !is_input,
+            "{} is an input, and would be lost; choose another name",
+            path.display()
+        );
+        Ok(Output::create(path)?)
+    }
+
+    pub(crate) fn spare_inputs(&self, destination: &Destination) -> Result<()> {
         self.inputs.gene_lists().try_for_each(|it| destination.spare(it))?;
         Ok(destination.spare_study(&self.inputs.sources()?)?)
     }
 }
 
-impl Context {
+impl Context<'_> {
     /// Shows the summary of a step that has just run.
     pub(crate) fn reported<T: Outcome>(&self, outcome: qdiff::pipeline::Result<T>) -> Result<T> {
         let outcome = outcome?;

@@ -7,6 +7,7 @@ mod files;
 mod quality;
 mod run;
 mod segment;
+mod shards;
 mod spatial;
 mod study;
 mod support;

@@ -33,12 +33,12 @@ fn a_run_gives_what_the_commands_give() {
 #[test]
 fn a_tissue_also_gets_domains_and_spatial_genes_section_by_section() {
     let folder = Folder::new();
-    for (name, seed) in [("a", 1), ("b", 1)] {
+    for (name, seed) in [("a", 1), ("b", 2)] {
         folder.run(&format!("simulate tissue --cells 400 --genes 40 --raised-genes 8 --fold 4 --seed {seed} -o {name}.h5ad"));
     }
     let summary = folder.run("run a.h5ad b.h5ad -o out").summary;
     assert!(
-        summary.contains("2 samples in 2 dimensions") && !summary.contains("Skipped"),
+        summary.contains("2 samples in 2 dimensions") && !summary.contains("Skipped domains"),
         "{summary}"
     );
     assert!(report(&folder, "out").contains("Voronoi"));

@@ -14,7 +14,7 @@ use crate::neighbors::Neighbor;
 const BATCH: usize = 16;
 
 /// Shortlists for all cells. The outcome does not depend on the order of offers.
-pub(super) struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     count: usize,
     offsets: &'a [f64],
     /// The ranks of candidates, by their separation less their offset.
@@ -25,7 +25,7 @@ pub(super) struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// `count` must be from 1 to the number of other cells.
-    pub(super) fn new(count: usize, offsets: &'a [f64]) -> Self {
+    pub(crate) fn new(count: usize, offsets: &'a [f64]) -> Self {
         let lists = offsets.iter().map(|_| Mutex::new(Vec::with_capacity(2 * count))).collect();
         let limits = offsets.iter().map(|_| f64::INFINITY.to_bits().into()).collect();
         Self { count, offsets, lists, limits }
@@ -50,8 +50,18 @@ impl<'a> Selection<'a> {
         self.limit(cell)
     }
 
+    /// Offers two cells to each other.
+    pub(crate) fn offer_pair(&self, a: u32, b: u32, separation: f64) {
+        for (own, cell) in [(a, b), (b, a)] {
+            let separation = separation - self.offsets[cell as usize];
+            if separation <= self.limit(own) {
+                self.offer(own, [Neighbor { cell, separation }.rank()].into_iter());
+            }
+        }
+    }
+
     /// Each cell's candidates, with their scores.
-    pub(super) fn finish(self) -> Vec<impl Iterator<Item = (u32, f64)> + Send + use<>> {
+    pub(crate) fn finish(self) -> Vec<impl Iterator<Item = (u32, f64)> + Send + use<>> {
         let unpack = |list: Mutex<Vec<u128>>| {
             let ranks = list.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter();
             ranks.map(Neighbor::from_rank).map(|it| (it.cell, it.separation))

@@ -3,12 +3,12 @@
 //! The square root of the separation is Euclidean, so taking out row and column means leaves inner
 //! products. That also removes each cell's own noise, which adds a constant to its row.
 
-use ndarray::{Array1, Array2, ArrayViewMut2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::directions::Directions;
 use crate::{
-    Result,
+    Result, Shard,
     engine::Engine,
     linalg::{Svd, product, truncated_svd},
     memory,
@@ -45,6 +45,13 @@ pub(super) struct Components {
     pub(super) unit: f64,
 }
 
+/// The cells on which the axes were fitted, and the rest.
+struct Fitted {
+    cells: Vec<u32>,
+    coordinates: Array2<f32>,
+    others: Vec<u32>,
+}
+
 impl Components {
     /// Fits the map, and returns it with the coordinates of all cells.
     pub(super) fn fit(
@@ -52,6 +59,46 @@ impl Components {
         n_landmarks: usize,
         random: &mut Generator,
     ) -> Result<(Self, Array2<f32>)> {
+        let (this, fitted) = Self::fit_axes(engine, n_landmarks, random)?;
+        let mut coordinates = Array2::zeros((engine.n_cells(), this.n_dimensions()));
+        let mut place = |cells: &[u32], rows: Array2<f32>| {
+            for (&cell, row) in cells.iter().zip(rows.rows()) {
+                coordinates.row_mut(cell as usize).assign(&row);
+            }
+        };
+        place(&fitted.cells, fitted.coordinates);
+        if engine.parts.is_none() {
+            place(&fitted.others, this.project(engine, &fitted.others)?);
+        }
+        for part in engine.parts.unwrap_or_default() {
+            let cells = share(&fitted.others, part.shard);
+            part.read(|values| {
+                let shape = (cells.len(), this.n_dimensions());
+                let rows = ArrayView2::from_shape(shape, values.take(shape.0 * shape.1)?).ok()?;
+                place(&cells, rows.mapv(|it| it as f32));
+                Some(())
+            })?;
+        }
+        Ok((this, coordinates))
+    }
+
+    /// The coordinates that [`fit`](Self::fit) takes from one part.
+    pub(super) fn part(
+        engine: &Engine<'_>,
+        n_landmarks: usize,
+        random: &mut Generator,
+        shard: Shard,
+    ) -> Result<Vec<f64>> {
+        let (this, fitted) = Self::fit_axes(engine, n_landmarks, random)?;
+        let coordinates = this.project(engine, &share(&fitted.others, shard))?;
+        Ok(coordinates.into_iter().map(f64::from).collect())
+    }
+
+    fn fit_axes(
+        engine: &Engine<'_>,
+        n_landmarks: usize,
+        random: &mut Generator,
+    ) -> Result<(Self, Fitted)> {
         let n = engine.n_cells();
         let landmarks = sample(n, n_landmarks, random);
         let fitted = sample(n, FITTED_CELLS, random);
@@ -83,16 +130,8 @@ impl Components {
 
         let of_fitted = product(block.view(), this.axes.view());
         drop(block);
-        let others: Vec<u32> =
-            (0..n as u32).filter(|it| fitted.binary_search(it).is_err()).collect();
-        let of_others = this.project(engine, &others)?;
-        let mut coordinates = Array2::zeros((n, this.axes.ncols()));
-        for (cells, rows) in [(fitted, of_fitted), (others, of_others)] {
-            for (cell, row) in cells.into_iter().zip(rows.rows()) {
-                coordinates.row_mut(cell as usize).assign(&row);
-            }
-        }
-        Ok((this, coordinates))
+        let others = (0..n as u32).filter(|it| fitted.binary_search(it).is_err()).collect();
+        Ok((this, Fitted { cells: fitted, coordinates: of_fitted, others }))
     }
 
     /// The directions in which candidates are sought.
@@ -150,6 +189,11 @@ impl Components {
         }
         Ok(())
     }
+}
+
+/// Whole bands, so that each is computed as in an unsplit run.
+fn share(cells: &[u32], shard: Shard) -> Vec<u32> {
+    shard.take(cells.chunks(BAND)).flatten().copied().collect()
 }
 
 /// The mean of each column, with a gap counted as 0.

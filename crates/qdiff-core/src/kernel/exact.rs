@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::{
-    Engine, Kernel,
+    Engine, Kernel, shards,
     weights::{repair, rounding_of},
 };
 use crate::{
@@ -74,9 +74,7 @@ pub(super) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
         Ok(lists.par_iter().map(weigh).collect())
     };
 
-    // On a whole transcriptome, affinities vanish soon after the k-th neighbour.
-    let (cells, mut lists) =
-        shortlists(engine, kernel.settings.max_entries.unwrap_or(k + k / 2 + 10))?;
+    let (cells, mut lists) = shortlists(engine, shortlist_len(kernel, engine))?;
     kernel.repair_for_weights(engine, &cells, &mut lists)?;
     let short = too_short(engine, &lists, reach);
     let mut links = Links::new(lists.into_par_iter().map(|list| weigh(&list)).collect(), k);
@@ -113,11 +111,20 @@ pub(super) fn link(kernel: &Kernel, engine: &Engine<'_>) -> Result<Links> {
     Ok(links)
 }
 
+/// On a whole transcriptome, affinities vanish soon after the k-th neighbour.
+pub(super) fn shortlist_len(kernel: &Kernel, engine: &Engine<'_>) -> usize {
+    let k = kernel.settings.neighbors.min(engine.n_cells().saturating_sub(1));
+    kernel.settings.max_entries.unwrap_or(k + k / 2 + 10)
+}
+
 /// All cells, and the `count` nearest of each.
 fn shortlists(engine: &Engine<'_>, count: usize) -> Result<(Vec<u32>, Vec<Vec<Neighbor>>)> {
     let n = engine.n_cells();
     engine.monitor.begin("Comparing all pairs of cells", n as u64 * n.saturating_sub(1) as u64 / 2);
-    let nearest = engine.pairwise.nearest(count, None, &engine.monitor)?;
+    let nearest = match engine.parts {
+        Some(parts) => shards::nearest(n, count, parts)?,
+        None => engine.pairwise.nearest(count, None, &engine.monitor)?,
+    };
     let list =
         |cell| nearest.of(cell).map(|(cell, separation)| Neighbor { cell, separation }).collect();
     Ok(((0..n as u32).collect(), (0..n).into_par_iter().map(list).collect()))
