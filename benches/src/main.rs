@@ -13,6 +13,7 @@ mod quality;
 mod readers;
 mod replicates;
 mod segment;
+mod shapes;
 mod spatial;
 mod survival;
 mod table;
@@ -45,6 +46,12 @@ enum Benchmark {
         #[arg(default_values_t = [5000, 50_000, 200_000])]
         cells: Vec<usize>,
         /// Leave scanpy out
+        #[arg(long)]
+        alone: bool,
+    },
+    /// Four commands on unusual shapes and at ten times the size, against their peers
+    Shapes {
+        /// Leave the peers out
         #[arg(long)]
         alone: bool,
     },
@@ -81,6 +88,7 @@ fn main() -> Result<()> {
         Some(Benchmark::Leiden) => leiden::run(),
         Some(Benchmark::Readers) => readers::run(),
         Some(Benchmark::Whole { cells, alone }) => whole::run(&cells, !alone),
+        Some(Benchmark::Shapes { alone }) => shapes::run(!alone),
         Some(Benchmark::Quality { seeds }) => quality::run(seeds),
         Some(Benchmark::Programs) => programs::run(),
         Some(Benchmark::Batches) => batches::run(),

@@ -3,7 +3,7 @@
 use std::env;
 
 use crate::{
-    cuda, python,
+    cuda, features, python,
     shell::{Result, cargo, command, run, target},
 };
 
@@ -11,12 +11,8 @@ pub(crate) fn check() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-    for feature in
-        ["", "kernel", "graph", "stats", "factor", "spatial", "survival", "plot", "sim", "io"]
-    {
-        let mut clippy = cargo("clippy --package qdiff --no-default-features");
-        run(clippy.arg(format!("--features={feature}")).args(["--", "-D", "warnings"]))?;
-    }
+    features::check()?;
+    run(&mut cargo(crate::package::PACKAGE))?;
     if env::var_os("QDIFF_DATA").is_some() {
         run(&mut cargo("test --workspace --tests -- --ignored"))?;
     } else {

@@ -2,6 +2,8 @@
 
 mod ci;
 mod cuda;
+mod features;
+mod package;
 mod python;
 mod shell;
 
@@ -13,6 +15,7 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   ci              every check besides `cargo test --workspace`
   bench [--help]  the benchmarks
+  package         package the crates, and use them and the command from outside the checkout
   cuda            every check of the CUDA back end that needs no GPU
   ptx [--check]   compile the CUDA kernels, or check that the PTX is up to date
   gpu-check       build target/gpu-check, a program that checks and times a GPU";
@@ -22,6 +25,7 @@ fn main() -> ExitCode {
     let result = match arguments.split_first() {
         Some((task, [])) if task == "ci" => ci::check(),
         Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, [])) if task == "package" => package::check(),
         Some((task, [])) if task == "cuda" => cuda::check(),
         Some((task, [])) if task == "ptx" => cuda::write_ptx(),
         Some((task, [flag])) if task == "ptx" && flag == "--check" => cuda::check_ptx(),

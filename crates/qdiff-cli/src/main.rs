@@ -21,7 +21,7 @@ struct Arguments {
     command: Command,
 
     /// The seed of everything random. One seed gives one answer at any thread count
-    #[arg(long, global = true, default_value_t = qdiff::random::DEFAULT_SEED, help_heading = "General")]
+    #[arg(long, global = true, default_value_t = qdiff::DEFAULT_SEED, help_heading = "General")]
     seed: u64,
 
     /// The number of threads [default: one per core]

@@ -15,6 +15,7 @@ use crate::{Cells, Error, Result, Row, error::check_positive, order::quantile};
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum InnerBandwidth {
     /// This quantile, over the genes that vary, of the root mean square difference between two
     /// cells, `sqrt(2 * variance)`. The paper's rule is the median.

@@ -10,6 +10,7 @@ use crate::{
 /// The graph that [`Kernel::graph`](crate::Kernel::graph) built, and how that went.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct CellGraph {
     /// The symmetric affinities `(K + K') / 2`: scanpy's connectivities.
     pub affinities: AffinityGraph,
@@ -41,6 +42,7 @@ pub struct CellGraph {
 /// How a landmark search went.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LandmarkSearch {
     /// The number of landmarks.
     pub landmarks: usize,

@@ -41,6 +41,7 @@ const NEGLIGIBLE_COST: f64 = 2e10;
 
 /// What it takes to place new cells among those of a graph.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Atlas {
     components: Components,
     trend: DepthTrend,

@@ -5,6 +5,7 @@ use crate::{Matrix, Result, error::check_positive, order::quantile};
 /// The total to which each cell's counts are scaled before the logarithm is taken.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Normalization {
     /// A fixed total. The default is 10,000.
     Total(f64),
@@ -33,6 +34,7 @@ impl Default for Normalization {
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Expression {
     matrix: Matrix,
     total: Option<f64>,

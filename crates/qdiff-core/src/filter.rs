@@ -17,6 +17,8 @@ use crate::Matrix;
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Filter {
     genes_per_cell: usize,
     counts_per_cell: Option<u64>,
@@ -26,6 +28,7 @@ pub struct Filter {
 /// What a [`Filter`] kept.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Filtered {
     /// The kept cells by the kept genes.
     pub matrix: Matrix,

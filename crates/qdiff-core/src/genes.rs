@@ -6,6 +6,7 @@ use crate::{Result, error::check_same};
 
 /// What the columns of a matrix are called.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Genes {
     /// A symbol or an Ensembl id for each gene. Names may repeat.
     pub names: Vec<String>,

@@ -21,6 +21,8 @@ use crate::{
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "crate::stored::Adjacency"))]
 pub struct AffinityGraph {
     offsets: Vec<usize>,
     targets: Vec<u32>,

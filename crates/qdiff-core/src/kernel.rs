@@ -38,10 +38,14 @@ use crate::{
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Kernel {
     pub(crate) settings: KernelSettings,
     pub(crate) batches: Option<Arc<[u32]>>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     backend: Arc<dyn Backend>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) monitor: Monitor,
 }
 

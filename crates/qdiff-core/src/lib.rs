@@ -13,6 +13,8 @@ pub mod q;
 pub mod random;
 mod segments;
 mod shard;
+#[cfg(feature = "serde")]
+mod stored;
 
 pub use error::{Error, Result};
 pub use expression::{Expression, Normalization};

@@ -26,6 +26,8 @@ use crate::{
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "crate::stored::Csr"))]
 pub struct Matrix {
     n_genes: usize,
     offsets: Vec<usize>,

@@ -25,6 +25,8 @@ use crate::{Error, Result, Row, error::check_positive, q};
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "crate::stored::Bandwidths"))]
 pub struct Metric {
     q: f64,
     inner_bandwidth: f64,

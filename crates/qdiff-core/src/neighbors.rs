@@ -14,6 +14,7 @@ use crate::{Error, Result, error::check_same, memory};
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Neighbors {
     cells: Array2<u32>,
     separations: Array2<f64>,

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 /// # Ok::<(), qdiff_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "crate::stored::Share"))]
 pub struct Shard {
     number: u32,
     count: u32,
@@ -60,6 +62,7 @@ fn no_shard(text: &str) -> Error {
 /// It does not say of which data and settings: whoever stores parts must keep those of different
 /// jobs apart, as `qdiff-pipeline` does.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Part {
     /// The share.
     pub shard: Shard,

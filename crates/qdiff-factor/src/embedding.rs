@@ -19,7 +19,7 @@
 //! let embedding = Phate::default().fit(&graph)?;
 //! assert_eq!(embedding.coordinates.dim(), (400, 2));
 //! assert_eq!(Branching::default().fit(&graph, &embedding)?.n_branches(), 3);
-//! # Ok::<(), qdiff_core::Error>(())
+//! # Ok::<(), qdiff_factor::Error>(())
 //! ```
 
 mod branches;

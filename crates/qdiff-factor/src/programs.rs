@@ -34,6 +34,7 @@ use self::{
     sparse::Sparse, start::Factors,
 };
 pub use self::{fitted::Programs, pca_graph::PcaGraph};
+use crate::Error;
 
 /// The paper's number of programs.
 const DEFAULT_RANK: usize = 16;
@@ -51,27 +52,6 @@ pub enum Method<'a> {
     /// Transactions on Neural Networks 21, 734, 2010). It starts from plain NMF. In the end
     /// the programs are scaled to unit length, and the usages `X P'` to match.
     Projective,
-}
-
-/// Why programs could not be fitted.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// More programs were asked for than the matrix can tell apart.
-    #[error("the rank is {rank}, but that of the matrix is at most {limit}; ask for no more")]
-    Rank {
-        /// The rank asked for.
-        rank: usize,
-        /// A bound on the matrix's rank. Singular values under 10⁻⁵ of the largest do not count.
-        limit: usize,
-    },
-    /// There is nothing to factorise.
-    #[error("the matrix holds nothing but zeros")]
-    Empty,
-    /// A value or setting is out of range, the graph is of other cells, memory is short, or the
-    /// monitor cancelled.
-    #[error(transparent)]
-    Core(#[from] qdiff_core::Error),
 }
 
 /// Non-negative matrix factorisation, with usages that are smooth on a graph of cells.
@@ -107,12 +87,15 @@ pub enum Error {
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Nmf {
     rank: Option<usize>,
     lambda: f64,
     tolerance: Option<f64>,
     max_iterations: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
@@ -213,7 +196,7 @@ impl Nmf {
         ensure_factors_fit(matrix, rank, "the factorisation", "lower the rank")?;
         self.monitor.begin("Choosing a start for the programs", 1);
         let start = start::nndsvd(sparse, rank, &mut generator(self.seed, 0));
-        self.monitor.advance(1).map_err(qdiff_core::Error::from)?;
+        self.monitor.advance(1)?;
         check_rank(start.programs.ncols())?;
         Ok(start)
     }

@@ -19,66 +19,13 @@ pub use self::{
     model::{Kind, Model, Parts},
     scores::{Coverage, Projection},
 };
+use crate::Error;
 use crate::programs::{descent, ensure_factors_fit, require, sparse::empty_rows};
-
-/// Why a model could not be made, loaded or applied.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// No gene of the model is among the samples'.
-    #[error(
-        "the model's genes (such as {model:?}) and the samples' (such as {samples:?}) have no \
-         symbol or Ensembl id in common"
-    )]
-    NoSharedGenes {
-        /// The model's first gene.
-        model: String,
-        /// The samples' first gene.
-        samples: String,
-    },
-    /// There are too few samples for [`Baseline::Cohort`].
-    #[error(
-        "bulk samples are scored against each other, which takes 3 or more, not {samples}; if \
-         they are on the reference's scale, choose the shared baseline"
-    )]
-    SmallCohort {
-        /// The number of samples that are not empty.
-        samples: usize,
-    },
-    /// A coordinate cannot be fitted.
-    #[error("cell {cell}, axis {axis} holds {value}; expected a finite number")]
-    Coordinate {
-        /// The row of the value.
-        cell: usize,
-        /// The column of the value.
-        axis: usize,
-        /// The value found.
-        value: f32,
-    },
-    /// A score is too large to compute in single precision.
-    #[error("the scores of sample {sample} overflow; is it on a logarithmic scale?")]
-    Overflow {
-        /// The first such sample.
-        sample: usize,
-    },
-    /// The model was stored in a format that this library does not know.
-    #[error("the model has format version {found}; expected {}", Model::FORMAT_VERSION)]
-    Version {
-        /// The version stored.
-        found: u32,
-    },
-    /// The bytes or parts do not make a model.
-    #[error("not a valid model: {0}")]
-    Damaged(String),
-    /// A value or setting is out of range, sizes disagree, memory is short, or the monitor
-    /// cancelled.
-    #[error(transparent)]
-    Core(#[from] qdiff_core::Error),
-}
 
 /// How a gene's level in the samples relates to its level in the model's reference.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Baseline {
     /// `Cohort` if, on the matched genes, the samples have under a third of the reference's share
     /// of zeros, or if negative values meet programs. Otherwise `Shared`.
@@ -125,9 +72,12 @@ pub enum Baseline {
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Projector {
     baseline: Baseline,
     min_coverage: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
@@ -180,7 +130,7 @@ impl Projector {
             products.row_mut(sample as usize).fill(0.0);
         }
         check_finite(&products)?;
-        self.monitor.advance(1).map_err(qdiff_core::Error::from)?;
+        self.monitor.advance(1)?;
         let (scores, converged) = match parts.kind {
             Kind::Linear => (products, true),
             // Withheld programs take part, or the others would be credited with their genes.

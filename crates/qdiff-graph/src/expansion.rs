@@ -58,6 +58,7 @@ pub struct AlphaExpansion {
 /// The labels that [`AlphaExpansion`] found, and how the search went.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Labelling {
     /// The label of each node.
     pub labels: Vec<u32>,

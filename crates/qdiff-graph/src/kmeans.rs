@@ -30,16 +30,19 @@ const BAND: usize = 512;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct KMeans {
     n_clusters: usize,
     max_iterations: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// The clusters that [`KMeans`] found.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Means {
     /// The mean and the size of each cluster. None is empty.
     pub centers: Centers,
@@ -51,6 +54,7 @@ pub struct Means {
 
 /// The centres of clusters of points.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Centers {
     /// Clusters by dimensions.
     pub places: Array2<f32>,

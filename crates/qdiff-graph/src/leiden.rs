@@ -72,6 +72,8 @@ use crate::{
 /// | `objective_function="CPM"`, its default | `.objective(Objective::Cpm)` |
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Leiden {
     objective: Objective,
     resolution: f64,
@@ -79,12 +81,14 @@ pub struct Leiden {
     tolerance: f64,
     max_iterations: usize,
     initial: Option<Partition>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// The communities that [`Leiden`] found, and how the search went.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Communities {
     /// The communities. Each is connected, so a cell without edges is alone in its own.
     pub partition: Partition,

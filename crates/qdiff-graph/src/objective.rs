@@ -8,6 +8,7 @@ use crate::{Error, Partition, Result, groups::Groups, network::Network};
 /// inside it; `m` is the weight of all edges.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Objective {
     /// `Σ e_c / m - γ (K_c / 2m)²`: the share of the weight inside clusters, less the share
     /// expected from the degrees alone (Reichardt and Bornholdt 2006). It is 0 without edges.

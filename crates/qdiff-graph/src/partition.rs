@@ -18,6 +18,8 @@ use crate::{Error, Result, groups::Groups};
 /// assert_eq!(partition, Partition::from_labels(&[0, 1, 2, 2]));
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(from = "Labels"))]
 pub struct Partition {
     labels: Vec<u32>,
     sizes: Vec<usize>,
@@ -74,4 +76,21 @@ fn ranks(labels: &[u32]) -> Vec<u32> {
     distinct.sort_unstable();
     distinct.dedup();
     labels.iter().map(|label| distinct.partition_point(|other| other < label) as u32).collect()
+}
+
+/// What serde reads. The sizes are counted again.
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+#[serde(rename = "Partition")]
+struct Labels {
+    labels: Vec<u32>,
+    #[serde(rename = "sizes")]
+    _sizes: Vec<usize>,
+}
+
+#[cfg(feature = "serde")]
+impl From<Labels> for Partition {
+    fn from(stored: Labels) -> Self {
+        Self::from_labels(&stored.labels)
+    }
 }

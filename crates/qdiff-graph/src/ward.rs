@@ -18,6 +18,7 @@ use crate::{Error, Partition, Result};
 /// # Ok::<(), qdiff_graph::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dendrogram {
     n_items: usize,
     /// The two clusters and their distance. Merge `i` makes the cluster `n_items + i`.

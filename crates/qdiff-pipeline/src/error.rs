@@ -40,12 +40,9 @@ pub enum Error {
     /// Clustering failed.
     #[error(transparent)]
     Graph(#[from] qdiff_graph::Error),
-    /// The factorisation failed.
+    /// Programs, an embedding or a projection failed.
     #[error(transparent)]
-    Programs(#[from] qdiff_factor::programs::Error),
-    /// A model or a projection failed.
-    #[error(transparent)]
-    Projection(#[from] qdiff_factor::projection::Error),
+    Factor(#[from] qdiff_factor::Error),
     /// The analysis of a tissue failed.
     #[error(transparent)]
     Spatial(#[from] qdiff_spatial::Error),

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use qdiff_factor::projection::{Error, Genes, Kind, Model, Parts};
+use qdiff_factor::{
+    Error,
+    projection::{Genes, Kind, Model, Parts},
+};
 use qdiff_io::{Value, read_uns};
 
 use crate::{

@@ -32,6 +32,7 @@ const CHANGED_GENES: f64 = 0.15;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct CellSimulator {
     n_cells: usize,
     n_genes: usize,
@@ -42,10 +43,12 @@ pub struct CellSimulator {
     noise: f64,
     depth_spread: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Types {
     Equal(usize),
     Shares(Vec<f64>),

@@ -34,6 +34,7 @@ pub use trial::{SimulatedPatients, SimulatedTrial, TrialSimulator};
 /// Simulated counts, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SimulatedCells {
     /// Cells by genes.
     pub counts: Matrix,

@@ -30,6 +30,7 @@ const DEPTH: f64 = 10_000.0;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PhenotypeSimulator {
     n_cells: usize,
     spread: usize,

@@ -32,6 +32,7 @@ const OWN_EFFECT: f64 = 0.5;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct StudySimulator {
     cells: CellSimulator,
     n_donors: usize,
@@ -45,6 +46,7 @@ pub struct StudySimulator {
 /// A simulated study, and the truth behind it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SimulatedStudy {
     /// The counts and the types.
     pub cells: SimulatedCells,

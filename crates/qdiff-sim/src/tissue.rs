@@ -35,6 +35,7 @@ use crate::{
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TissueSimulator {
     n_cells: usize,
     n_genes: usize,
@@ -45,12 +46,14 @@ pub struct TissueSimulator {
     depth_gradient: f64,
     noise: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// A simulated tissue, and the truth behind it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SimulatedTissue {
     /// Cells by genes.
     pub counts: Matrix,

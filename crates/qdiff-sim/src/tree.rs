@@ -40,6 +40,7 @@ const DEPTH_SPREAD: f64 = 0.3;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TreeSimulator {
     n_cells: usize,
     n_genes: usize,
@@ -48,6 +49,7 @@ pub struct TreeSimulator {
     effect: f64,
     noise: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

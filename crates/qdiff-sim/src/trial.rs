@@ -46,6 +46,7 @@ const DEPTHS: [f64; 2] = [1.5, 200.0];
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TrialSimulator {
     n_patients: usize,
     n_cells: usize,
@@ -53,12 +54,14 @@ pub struct TrialSimulator {
     n_programs: usize,
     interaction: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// An atlas and a trial, and the truth behind them.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SimulatedTrial {
     /// Single cells. A cell's type is its program.
     pub atlas: SimulatedCells,

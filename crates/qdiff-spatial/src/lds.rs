@@ -26,6 +26,7 @@ const MOST_DOMAINS: usize = 200;
 
 /// What the paper's method compares rexels by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Comparison {
     /// The biased [`Mmd`](crate::Mmd) of their cells. With `q = 1` this is the Gaussian baseline.
     #[default]
@@ -36,6 +37,7 @@ pub enum Comparison {
 
 /// How the paper's method groups rexels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Grouping {
     /// Ward's linkage.
     #[default]
@@ -87,6 +89,8 @@ pub enum Grouping {
 /// paper's method compares all pairs of cells.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Lds {
     kernel: Kernel,
     n_domains: Option<usize>,
@@ -96,6 +100,7 @@ pub struct Lds {
     grouping: Grouping,
     align: bool,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

@@ -18,6 +18,7 @@ pub(crate) type Column = Vec<(u32, f32)>;
 /// Where the sequencing depth of each cell came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Depths {
     /// The total of its counts.
     Totals,

@@ -14,6 +14,7 @@ use crate::{Result, error::require};
 
 /// Which pairs of cells the means within a set are taken over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Estimator {
     /// All, each cell with itself included, as in the paper. Small sets seem further apart.
     #[default]
@@ -54,17 +55,21 @@ pub enum Estimator {
 /// end, and not once for every pair of sets.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Mmd {
     kernel: Kernel,
     estimator: Estimator,
     permutations: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// How much two sets of cells differ.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Discrepancy {
     /// The estimate of `MMD²`. The adaptive kernel is not positive definite, so even the biased
     /// estimate can be negative.
@@ -74,6 +79,7 @@ pub struct Discrepancy {
 /// The outcome of [`Mmd::test`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct MmdTest {
     /// What was observed.
     pub discrepancy: Discrepancy,

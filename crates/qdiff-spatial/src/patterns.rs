@@ -55,16 +55,20 @@ type Neighbor = (u32, f32);
 /// Groups are found on the profiles themselves, and not on the map, whose distances mean little.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct PatternSearch {
     fdr: f64,
     merge_above: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// The patterns that [`PatternSearch`] found. All is empty if no gene is significant.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Patterns {
     /// The significant genes, ascending. The other lists over genes follow this one.
     pub genes: Vec<usize>,

@@ -34,16 +34,19 @@ use crate::{
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Parcellation {
     n_rexels: usize,
     tries: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// The regions that a [`Parcellation`] made.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rexels {
     /// The cells of each rexel, ascending, in the order of their first cells. None is empty.
     pub members: Vec<Vec<u32>>,

@@ -82,10 +82,13 @@ const CLEAR_EVIDENCE: f64 = 2.5;
 /// - The smoothing is chosen for each gene: it is halved while that shortens the gene's description.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct ScGco {
     smoothing: Option<f64>,
     permutations: Option<usize>,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

@@ -44,9 +44,12 @@ const LARGEST: f64 = 1e50;
 /// Time `n log n`, and about 400 bytes a cell while it works.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct TissueGraph {
     samples: Option<Vec<u32>>,
     longest_edge: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

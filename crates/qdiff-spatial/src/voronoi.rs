@@ -41,6 +41,7 @@ type Corner = ([f64; 2], Option<u32>);
 /// # Cost
 /// As [`TissueGraph`](crate::TissueGraph), and about 300 bytes a cell to keep.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Voronoi {
     polygons: Vec<Vec<[f64; 2]>>,
     /// The two cells that share a side, and its two ends.

@@ -17,6 +17,8 @@ const ITEMS_PER_BINOMIAL: usize = 16;
 /// One seed gives one answer at any thread count.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Bootstrap {
     replicates: usize,
     seed: u64,
@@ -25,6 +27,7 @@ pub struct Bootstrap {
 /// A statistic and its spread under the [`Bootstrap`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimate {
     /// The statistic of the items as given.
     pub value: f64,

@@ -33,10 +33,13 @@ use crate::{
 /// list takes time in proportion to the total size of the sets.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct EnrichmentTest {
     set_sizes: RangeInclusive<usize>,
     choice: GeneChoice,
     genes_per_program: Option<usize>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

@@ -30,6 +30,7 @@ pub(crate) const PSEUDOCOUNT: f64 = 0.01;
 /// What a [`MarkerTest`] measures. Both tests are two-sided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Statistic {
     /// The Wilcoxon rank-sum test (Mann and Whitney 1947), which finds shifts up or down.
     ///
@@ -63,12 +64,15 @@ pub enum Statistic {
 /// [`ReplicateTest`](crate::ReplicateTest). One seed gives one answer at any thread count.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct MarkerTest {
     statistic: Statistic,
     guard_rare: bool,
     pseudocount: f64,
     permutations: u32,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

@@ -56,14 +56,18 @@ const MAX_SUM: f32 = 1e15;
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct ReplicateTest {
     min_cells: usize,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// The result of a [`ReplicateTest`].
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ReplicateMarkers {
     /// The tests. A marker's `auc` and means are over replicates, those of genes in counts per
     /// 10,000. Its shares are over the cells that took part.

@@ -24,6 +24,7 @@ use crate::{
 /// How events at the same time enter the likelihood.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Ties {
     /// They leave the risk set by equal shares (Efron 1977). The default of R and lifelines.
     #[default]
@@ -57,12 +58,15 @@ pub enum Ties {
 /// up to two copies of the columns.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Cox {
     ties: Ties,
     ridge: f64,
     robust: Option<bool>,
     confidence: f64,
     check_proportionality: bool,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

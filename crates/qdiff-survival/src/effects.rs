@@ -54,12 +54,15 @@ use crate::{Cox, Result, Withheld};
 /// Four Cox models per marker, each on about half the patients. Markers are tested in parallel.
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct EffectTest {
     cox: Cox,
     split: Split,
     screen_zeros: bool,
     grouped: bool,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 

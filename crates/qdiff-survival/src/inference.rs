@@ -12,6 +12,7 @@ use crate::{Result, error::require};
 /// A log hazard ratio, with its Wald test and interval.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimate {
     /// The natural logarithm of the hazard ratio.
     pub coef: f64,
@@ -45,6 +46,7 @@ impl Estimate {
 /// Why there is no [`Estimate`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Withheld {
     /// The column does not vary among those at risk together.
     #[error("constant")]
@@ -72,6 +74,7 @@ pub enum Withheld {
 /// A test whose statistic is chi-squared if the null hypothesis holds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ChiSquare {
     /// The statistic.
     pub statistic: f64,

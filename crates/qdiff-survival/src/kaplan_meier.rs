@@ -3,6 +3,7 @@ use crate::{Cohort, Result, inference::critical_value};
 /// The scale on which a confidence band is symmetric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Band {
     /// `ln S`, cut off at 1. R's default.
     #[default]
@@ -27,6 +28,8 @@ pub enum Band {
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct KaplanMeier {
     confidence: f64,
     band: Band,
@@ -35,6 +38,7 @@ pub struct KaplanMeier {
 /// A survival curve. It is 1 before its first step.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Curve {
     /// A step for each time of an event or a censoring, ascending.
     pub steps: Vec<Step>,
@@ -45,6 +49,7 @@ pub struct Curve {
 /// A [`Curve`] from one time on. Subjects are counted by their weights.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Step {
     /// The time.
     pub time: f64,
@@ -65,6 +70,7 @@ pub struct Step {
 /// The median time, and its confidence interval. Each is `None` if it is not reached.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Median {
     /// Where the curve is exactly a half until a later event, this is the middle of that stretch.
     pub time: Option<f64>,

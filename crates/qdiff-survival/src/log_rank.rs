@@ -8,6 +8,7 @@ const MOST_GROUPS: usize = 1000;
 /// The result of [`log_rank`].
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LogRank {
     /// The events in each group.
     pub observed: Vec<f64>,

@@ -20,24 +20,40 @@
 //! # Features
 //!
 //! This crate only gathers others. [`Matrix`], [`Expression`] and [`AffinityGraph`] are always
-//! there; the rest comes with these features, all but `cuda` on by default.
+//! there; the rest comes with these features, all but `serde` and `cuda` on by default.
 //!
 //! | Feature | Gives |
 //! |---|---|
 //! | `kernel` | [`Kernel`]: separations, affinities, neighbours, the graph, mapping of new cells |
-//! | `graph` | [`graph`]: clustering, Leiden, max-flow, alpha-expansion, exchange with `petgraph` |
-//! | `stats` | [`stats`]: marker tests, gene-set enrichment, the adjusted Rand index |
+//! | `graph` | [`graph`]: clustering, Leiden, k-means, Ward, max-flow, alpha-expansion, exchange with `petgraph` |
+//! | `stats` | [`stats`]: marker tests on cells and on replicates, gene-set enrichment, the adjusted Rand index |
 //! | `factor` | [`factor`]: gene programs (qNMF), embeddings (qPHATE), branches, projection |
-//! | `spatial` | [`spatial`]: the tissue graph, spatially variable genes (scGCO) |
+//! | `spatial` | [`spatial`]: the tissue graph, spatially variable genes (scGCO), domains (LDS), MMD |
 //! | `survival` | [`survival`]: Cox models, Kaplan-Meier curves, differential treatment effects |
 //! | `plot` | [`plot`]: figures as SVG and PNG |
 //! | `sim` | [`sim`]: simulated counts with a known truth |
 //! | `io` | [`io`]: h5ad, 10x and tables |
 //! | `pipeline` | [`pipeline`]: what the command line does, from file to file |
+//! | `serde` | `Serialize` and `Deserialize` for settings and results |
 //! | `cuda` | `cuda`: the kernel on NVIDIA GPUs |
+//!
+//! With `serde`, a monitor and a back end are not stored, and come back as their defaults. Matrices,
+//! graphs and models are checked as they are read; other results are taken on trust. Results may hold
+//! NaN and infinities, which JSON cannot. The layout follows the types from version to version: for
+//! keeping, use an h5ad or [`Model::to_bytes`](factor::projection::Model::to_bytes).
 
 pub use ndarray;
-pub use qdiff_core::*;
+pub use qdiff_core::{
+    AffinityGraph, Cancelled, Error, Expression, Filter, Filtered, Genes, Matrix, Monitor,
+    Normalization, Part, Progress, Result, Row, Shard, memory::OutOfMemory, q,
+    random::DEFAULT_SEED,
+};
+#[cfg(feature = "kernel")]
+pub use qdiff_core::{
+    Backend, CellGraph, Cells, Cpu, Grid, InnerBandwidth, InstructionSet, Kernel, KernelSettings,
+    LandmarkSearch, Mapping, Method, Metric, Neighbors, Pairwise, Scaling, Search, Transferred,
+    Trial, Tuning,
+};
 #[cfg(feature = "cuda")]
 pub use qdiff_cuda as cuda;
 #[cfg(feature = "factor")]
@@ -73,10 +89,14 @@ pub mod prelude {
     pub use qdiff_io::ReadSettings;
     #[cfg(feature = "sim")]
     pub use qdiff_sim::CellSimulator;
+    #[cfg(feature = "spatial")]
+    pub use qdiff_spatial::{Lds, ScGco, TissueExpression, TissueGraph};
     #[cfg(feature = "stats")]
     pub use qdiff_stats::{Groups, MarkerTest, adjusted_rand_index};
+    #[cfg(feature = "survival")]
+    pub use qdiff_survival::{Cohort, Cox, KaplanMeier, Term};
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
+#[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_README")))]
 struct Readme;

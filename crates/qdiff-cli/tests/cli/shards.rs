@@ -15,8 +15,8 @@ fn split(folder: &Folder, command: &str, stem: &str, count: usize) -> String {
 #[test]
 fn the_merged_result_is_the_unsplit_one() {
     let folder = Folder::new();
-    folder.run("simulate cells --cells 2200 --genes 1000 --depth 200 -o cells.h5ad");
-    folder.run("simulate cells --cells 10000 --genes 200 --depth 60 -o many.h5ad");
+    folder.run("simulate cells --cells 2200 --genes 1000 --genes-per-cell 150 -o cells.h5ad");
+    folder.run("simulate cells --cells 10000 --genes 200 --genes-per-cell 40 -o many.h5ad");
     folder.run("simulate tissue --cells 300 --genes 40 --fold 4 -o tissue.h5ad");
     for command in [
         "graph cells.h5ad --method paper --neighbors 8",

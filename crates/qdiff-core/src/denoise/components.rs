@@ -30,6 +30,7 @@ const BAND: usize = 1024;
 
 /// The linear map from a cell's separations to its coordinates.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Components {
     landmarks: Vec<u32>,
     /// The mean separation from each landmark, after the cells' own means are taken out.

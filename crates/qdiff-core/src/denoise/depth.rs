@@ -26,6 +26,7 @@ const MAX_DEVIATION: f32 = 4.0;
 
 /// A polynomial in the logarithm of the number of genes detected, for each coordinate.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct DepthTrend {
     mean: f32,
     deviation: f32,

@@ -20,6 +20,7 @@ use crate::{
 /// New cells, placed among the cells of a graph.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Mapping {
     /// New cells by reference cells: the affinity to each of the `k` neighbours. An empty cell has
     /// none.
@@ -31,6 +32,7 @@ pub struct Mapping {
 /// The label that a new cell's neighbours voted for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Transferred {
     /// The label with the most weight, and the lowest among ties.
     pub label: u32,

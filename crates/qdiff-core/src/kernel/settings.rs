@@ -4,6 +4,7 @@ use crate::{Error, InnerBandwidth, Metric, Result, error::check_positive, random
 
 /// How [`Kernel::graph`](crate::Kernel::graph) links cells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Method {
     /// The q-diffused distance, corrected for noise, sequencing depth and hubs.
     ///
@@ -23,6 +24,7 @@ pub enum Method {
 
 /// How [`Method::Denoised`] finds each cell's candidates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Search {
     /// Whichever of the two is predicted to cost less, or exact where both cost next to nothing.
     #[default]
@@ -37,6 +39,7 @@ pub enum Search {
 /// equal settings give equal results.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct KernelSettings {
     /// How cells are linked.
     pub method: Method,

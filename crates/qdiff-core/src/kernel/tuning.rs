@@ -13,6 +13,7 @@ const CELLS: usize = 1000;
 
 /// The settings that [`Kernel::tune`] tries: every `q` with every inner bandwidth.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Grid {
     /// The default is 1, 1.2, 1.5 and 2.
     pub q: Vec<f64>,
@@ -30,6 +31,7 @@ impl Default for Grid {
 /// One setting that was tried.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Trial {
     /// The deformation.
     pub q: f64,
@@ -42,6 +44,7 @@ pub struct Trial {
 /// The outcome of [`Kernel::tune`].
 #[derive(Debug, Clone)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tuning {
     /// The kernel, with the best settings.
     pub kernel: Kernel,

@@ -46,20 +46,24 @@ const MIN_CELLS: usize = 10;
 /// let chain = AffinityGraph::from_edges(60, (0..59).map(|cell| (cell, cell + 1, 1.0)))?;
 /// let branches = Branching::default().fit(&chain, &Phate::default().fit(&chain)?)?;
 /// assert_eq!(branches.sizes, [60]);
-/// # Ok::<(), qdiff_core::Error>(())
+/// # Ok::<(), qdiff_factor::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Branching {
     min_length: f64,
     min_share: f64,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// What [`Branching`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Branches {
     /// Each cell's branch, numbered from 0 by descending size, or `None` for a cell that the
     /// embedding [set aside](Embedding::set_aside).
@@ -120,7 +124,7 @@ impl Branching {
     /// # Errors
     /// If a setting is out of range, the embedding is of other cells or not finite, the job does
     /// not fit in memory, or the monitor cancels.
-    pub fn fit(&self, graph: &AffinityGraph, embedding: &Embedding) -> Result<Branches> {
+    pub fn fit(&self, graph: &AffinityGraph, embedding: &Embedding) -> crate::Result<Branches> {
         let (n, coordinates) = (graph.n_cells(), &embedding.potential_coordinates);
         let (length, share) = (self.min_length, self.min_share);
         require(length > 0.0, "the least length of a branch", length, "above 0")?;

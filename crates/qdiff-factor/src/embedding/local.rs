@@ -31,9 +31,12 @@ use super::{
 ///
 /// let line = Array2::from_shape_fn((200, 3), |(cell, axis)| (cell * axis) as f32);
 /// assert!((local_dimension(line.view(), 40)?[100] - 1.0).abs() < 0.15);
-/// # Ok::<(), qdiff_core::Error>(())
+/// # Ok::<(), qdiff_factor::Error>(())
 /// ```
-pub fn local_dimension(coordinates: ArrayView2<'_, f32>, neighbors: usize) -> Result<Vec<f32>> {
+pub fn local_dimension(
+    coordinates: ArrayView2<'_, f32>,
+    neighbors: usize,
+) -> crate::Result<Vec<f32>> {
     require(neighbors >= 2, "the number of neighbours", neighbors as f64, "2 or more")?;
     let n = coordinates.nrows() as u64;
     let entries = n.saturating_mul(n.min(neighbors as u64));
@@ -70,13 +73,13 @@ fn estimate(nearest: &[Near]) -> f32 {
 ///
 /// let coordinates = array![[0.0], [1.0], [5.0], [6.0]];
 /// assert_eq!(neighbor_purity(coordinates.view(), &["a", "a", "a", "b"], 1)?, 0.5);
-/// # Ok::<(), qdiff_core::Error>(())
+/// # Ok::<(), qdiff_factor::Error>(())
 /// ```
 pub fn neighbor_purity<Label: PartialEq + Sync>(
     coordinates: ArrayView2<'_, f32>,
     labels: &[Label],
     neighbors: usize,
-) -> Result<f64> {
+) -> crate::Result<f64> {
     let n = coordinates.nrows();
     require(neighbors > 0, "the number of neighbours", 0.0, "1 or more")?;
     require(n >= 2, "the number of cells", n as f64, "2 or more")?;

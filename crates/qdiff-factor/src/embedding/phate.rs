@@ -48,10 +48,12 @@ const POTENTIAL_AXES: usize = 16;
 /// let place = |cell: usize| embedding.coordinates[[cell, 0]];
 /// assert_eq!(place(5) < place(15), place(15) < place(25));
 /// assert_eq!((embedding.n_pieces, embedding.set_aside), (2, vec![30]));
-/// # Ok::<(), qdiff_core::Error>(())
+/// # Ok::<(), qdiff_factor::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Phate {
     dimensions: usize,
     time: Option<usize>,
@@ -59,12 +61,14 @@ pub struct Phate {
     stress: Stress,
     max_iterations: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
 /// What [`Phate`] found, and how that went.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Embedding {
     /// Cells by dimensions.
     pub coordinates: Array2<f32>,
@@ -157,7 +161,7 @@ impl Phate {
     ///
     /// # Errors
     /// If a setting is out of range, the job does not fit in memory, or the monitor cancels.
-    pub fn fit(&self, graph: &AffinityGraph) -> Result<Embedding> {
+    pub fn fit(&self, graph: &AffinityGraph) -> crate::Result<Embedding> {
         self.validate(graph)?;
         let monitor = &self.monitor;
         let pieces = Pieces::new(graph, self.landmarks / 4);

@@ -21,6 +21,7 @@ const WINDOW: usize = 5;
 /// How metric scaling weighs the squared error of each distance `d`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Stress {
     /// By `1 / (d + c)`, where `c` is a twentieth of the mean distance: Sammon's mapping, softened.
     ///

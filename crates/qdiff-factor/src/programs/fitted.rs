@@ -14,6 +14,7 @@ use super::{
 /// Programs are ordered by the length of their usages, largest first, and `X ≈ usages · weights`.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Programs {
     /// `U`: cells by programs, in the units of the expression matrix.
     pub usages: Array2<f32>,

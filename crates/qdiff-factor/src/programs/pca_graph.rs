@@ -2,7 +2,7 @@
 
 use ndarray::Axis;
 use qdiff_core::{
-    AffinityGraph, Expression, Kernel, Matrix, Monitor, Result,
+    AffinityGraph, Expression, Kernel, Matrix, Monitor,
     linalg::{Operator as _, truncated_svd},
     random::{DEFAULT_SEED, generator},
 };
@@ -28,14 +28,17 @@ use super::{centered::Centered, ensure_factors_fit, require};
 ///
 /// let type_of = |cell: u32| cells.types[cell as usize];
 /// assert!(graph.n_edges() > 0 && graph.edges().all(|(a, b, _)| type_of(a) == type_of(b)));
-/// # Ok::<(), qdiff_core::Error>(())
+/// # Ok::<(), qdiff_factor::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct PcaGraph {
     components: usize,
     neighbors: usize,
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     monitor: Monitor,
 }
 
@@ -71,7 +74,7 @@ impl PcaGraph {
     /// # Errors
     /// If a setting is 0, the largest magnitude is not from 10⁻²⁵ to 10²⁵, the job does not fit in memory, or the monitor
     /// cancels.
-    pub fn build(&self, expression: &Expression) -> Result<AffinityGraph> {
+    pub fn build(&self, expression: &Expression) -> crate::Result<AffinityGraph> {
         require(self.components > 0, "the number of components", 0.0, "1 or more")?;
         require(self.neighbors > 0, "the number of neighbours", 0.0, "1 or more")?;
         let (matrix, n_cells) = (expression.matrix(), expression.n_cells());
@@ -79,7 +82,7 @@ impl PcaGraph {
         ensure_factors_fit(matrix, components, "PCA", "use fewer components")?;
         let centered = Centered::new(matrix)?;
         if centered.moments.deviations.iter().all(|&it| it == 0.0) {
-            return AffinityGraph::from_edges(n_cells, []);
+            return Ok(AffinityGraph::from_edges(n_cells, [])?);
         }
 
         self.monitor.begin("Finding principal components", 1);
@@ -106,6 +109,6 @@ impl PcaGraph {
                 (filled[cell] as u32, filled[other] as u32, overlap / 2.0)
             })
         });
-        AffinityGraph::from_edges(n_cells, links.collect::<Vec<_>>().iter().copied())
+        Ok(AffinityGraph::from_edges(n_cells, links.collect::<Vec<_>>().iter().copied())?)
     }
 }

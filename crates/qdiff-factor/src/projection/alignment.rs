@@ -97,8 +97,7 @@ fn at_total(samples: &Expression, total: Option<f64>) -> Result<Cow<'_, Matrix>,
         return Ok(Cow::Borrowed(matrix));
     }
     let (job, advice) = ("rescaling the samples", "normalise them to the model's total");
-    qdiff_core::memory::ensure(matrix.n_nonzero() as u64, 8, job, advice)
-        .map_err(qdiff_core::Error::from)?;
+    qdiff_core::memory::ensure(matrix.n_nonzero() as u64, 8, job, advice)?;
     let rescale = |&value: &f32| (f64::from(value).exp_m1() * ratio).ln_1p() as f32;
     let values = matrix.values().par_iter().map(rescale).collect();
     let (offsets, genes) = (matrix.offsets().to_vec(), matrix.genes().to_vec());

@@ -9,6 +9,7 @@ use crate::programs::{Programs, centered::Moments, require_same};
 /// How a [`Model`] turns expression into scores.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Kind {
     /// The usages `u ≥ 0` that minimise `|x - u · weights|²`.
     Programs,
@@ -39,6 +40,7 @@ impl Kind {
 ///
 /// The statistics of each gene are over the reference's cells that are not empty.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Parts {
     /// The [`Model::FORMAT_VERSION`] that gives the other fields their meaning.
     pub version: u32,
@@ -77,6 +79,8 @@ pub struct Parts {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "Parts", into = "Parts"))]
 pub struct Model(Parts);
 
 impl Model {
@@ -154,11 +158,6 @@ impl Model {
     pub fn parts(&self) -> &Parts {
         &self.0
     }
-
-    /// Gives up the arrays.
-    pub fn into_parts(self) -> Parts {
-        self.0
-    }
 }
 
 pub(super) fn check_version(found: u32) -> Result<(), Error> {
@@ -176,4 +175,18 @@ fn check_range<'a>(
         let range = format!("{least:e} to {most:e}");
         Err(Error::Damaged(format!("entry {at} of its {name} is {value}; expected {range}")))
     })
+}
+
+impl TryFrom<Parts> for Model {
+    type Error = Error;
+
+    fn try_from(parts: Parts) -> Result<Self, Error> {
+        Self::from_parts(parts)
+    }
+}
+
+impl From<Model> for Parts {
+    fn from(model: Model) -> Self {
+        model.0
+    }
 }

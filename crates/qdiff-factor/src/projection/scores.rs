@@ -13,6 +13,7 @@ const TOP_GENES: usize = 20;
 /// A gene counts by its squared weight; on an axis, times its variance in the reference.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coverage {
     /// The share of all weight that was matched, from 0 to 1.
     pub weight: f64,
@@ -50,6 +51,7 @@ impl Coverage {
 /// The scores of new samples, and how far to trust them.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Projection {
     /// Samples by the scores in [`reported`](Self::reported).
     pub scores: Array2<f32>,

@@ -84,10 +84,16 @@ fn bad_input_is_named() {
         (local_dimension(points, 1).err(), "neighbours is 1"),
         (local_dimension(infinite.view(), 2).err(), "coordinate is inf"),
         (neighbor_purity(points, &[0], 1).err(), "found 1 labels"),
-        (symmetric_eigenvalues(points, &Monitor::default()).err(), "found 2 columns"),
-        (symmetric_eigenvalues(infinite.view(), &Monitor::default()).err(), "matrix is inf"),
-        (tree().parents([0, 2]).simulate().err(), "parent is 2"),
-        (tree().lengths([0.0]).simulate().err(), "length is 0"),
+        (
+            symmetric_eigenvalues(points, &Monitor::default()).err().map(Into::into),
+            "found 2 columns",
+        ),
+        (
+            symmetric_eigenvalues(infinite.view(), &Monitor::default()).err().map(Into::into),
+            "matrix is inf",
+        ),
+        (tree().parents([0, 2]).simulate().err().map(Into::into), "parent is 2"),
+        (tree().lengths([0.0]).simulate().err().map(Into::into), "length is 0"),
     ] {
         let message = error.unwrap().to_string();
         assert!(message.contains(expected), "{message}");
@@ -102,7 +108,8 @@ fn the_monitor_cancels() {
             true
         }
     }
-    let (stop, cancelled) = (Monitor::new(Stop), Some(Error::Cancelled(Cancelled)));
+    let (stop, cancelled) =
+        (Monitor::new(Stop), Some(qdiff_factor::Error::from(Error::from(Cancelled))));
     assert_eq!(Phate::default().monitor(stop.clone()).fit(&fork()).err(), cancelled);
     let embedding = Phate::default().fit(&fork()).unwrap();
     assert_eq!(Branching::default().monitor(stop).fit(&fork(), &embedding).err(), cancelled);

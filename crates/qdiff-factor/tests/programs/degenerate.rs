@@ -4,7 +4,8 @@ use ndarray::{Array2, Axis, array};
 use proptest::prelude::*;
 use qdiff_core::AffinityGraph;
 use qdiff_factor::{
-    programs::{Error, Method, Nmf, PcaGraph},
+    Error,
+    programs::{Method, Nmf, PcaGraph},
     projection::{Baseline, LinearMap, Model, Projector},
 };
 

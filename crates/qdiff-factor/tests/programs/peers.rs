@@ -31,7 +31,7 @@ fn plain_nmf_finds_scikit_learns_solution() {
 
 #[test]
 fn usages_are_scipys_down_to_their_zeros() {
-    let mut parts = programs_model(&stored("cells"), 4).1.into_parts();
+    let mut parts = programs_model(&stored("cells"), 4).1.parts().clone();
     parts.weights = stored("programs");
     let (found, wanted) = (project(&Model::from_parts(parts).unwrap()), stored("usages"));
     assert_close(found.view(), wanted.view(), 1e-4);

@@ -5,8 +5,9 @@ use ndarray::{Array2, Axis, array, concatenate, s};
 use proptest::prelude::*;
 use qdiff_core::{Expression, Matrix, Normalization};
 use qdiff_factor::{
+    Error,
     programs::{Method, Nmf},
-    projection::{Baseline, Error, Genes, LinearMap, Model, Projection, Projector},
+    projection::{Baseline, Genes, LinearMap, Model, Projection, Projector},
 };
 
 use crate::support::*;
@@ -15,14 +16,14 @@ use crate::support::*;
 fn planted_model() -> (Array2<f32>, Array2<f32>, Model) {
     let (usages, programs) = planted(100, 3);
     let cells = usages.dot(&programs);
-    let mut parts = programs_model(&cells, 3).1.into_parts();
+    let mut parts = programs_model(&cells, 3).1.parts().clone();
     parts.weights = programs;
     (cells, usages, Model::from_parts(parts).unwrap())
 }
 
 /// A model with the given weights and genes.
 fn model_of(weights: Array2<f32>, genes: Genes) -> Model {
-    let mut parts = programs_model(&weights, 1).1.into_parts();
+    let mut parts = programs_model(&weights, 1).1.parts().clone();
     (parts.weights, parts.genes) = (weights, genes);
     Model::from_parts(parts).unwrap()
 }

@@ -1,7 +1,10 @@
 //! Storing and loading a model.
 
 use qdiff_core::Normalization;
-use qdiff_factor::projection::{Error, Genes, Kind, LinearMap, Model, Parts};
+use qdiff_factor::{
+    Error,
+    projection::{Genes, Kind, LinearMap, Model, Parts},
+};
 
 use crate::support::*;
 
@@ -41,7 +44,7 @@ fn a_later_format_is_told_from_damage() {
 #[test]
 fn parts_that_do_not_fit_together_are_refused() {
     let after = |change: fn(&mut Parts)| {
-        let mut parts = linear().into_parts();
+        let mut parts = linear().parts().clone();
         change(&mut parts);
         Model::from_parts(parts)
     };

@@ -14,6 +14,7 @@ const MOST_REGIONS: usize = 1000;
 /// The regions into which a simulated tissue is divided.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Layout {
     /// Wavy layers of equal width, as in a cortex. Each raises genes of its own.
     Domains {

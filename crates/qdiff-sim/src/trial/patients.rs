@@ -16,6 +16,7 @@ const MEAN_AGE: f64 = 62.0;
 /// The patients of a [`TrialSimulator`].
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SimulatedPatients {
     /// The time to death or to the end of follow-up, to one decimal, so that some are tied.
     pub months: Vec<f64>,

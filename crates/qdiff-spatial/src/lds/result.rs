@@ -8,6 +8,7 @@ use crate::Rexels;
 /// The domains that [`Lds`](super::Lds) found.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Domains {
     /// The domain of each cell, numbered from 0 by descending size. It is `None` for a cell without
     /// coordinates, or in a sample without counts.
@@ -36,6 +37,7 @@ pub struct Domains {
 /// One grouping of the rexels that was tried.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Trial {
     /// The number of domains.
     pub n_domains: usize,

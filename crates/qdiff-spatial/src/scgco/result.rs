@@ -8,6 +8,7 @@ use crate::{Depths, Result, TissueExpression, error::check_same, measured::Gene}
 /// Whether a gene was tested, or why not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Status {
     /// The gene was tested.
     Tested,
@@ -33,6 +34,7 @@ impl fmt::Display for Status {
 /// classes, labels, segments and permutations.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct GeneResult {
     /// Whether the gene was tested.
     pub status: Status,
@@ -89,6 +91,7 @@ impl GeneResult {
 /// What [`ScGco`](crate::ScGco) found. It holds nothing for each cell.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SpatialGenes {
     /// The result of each gene, in the order of the matrix.
     pub genes: Vec<GeneResult>,
@@ -101,6 +104,7 @@ pub struct SpatialGenes {
 /// One gene divided into segments. The lists over cells have `None` where coordinates are missing.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Segmentation {
     /// Each cell's `ln(1 + count)`, with counts scaled to the median depth. Under
     /// [`Depths::Unknown`], the value given.
@@ -118,6 +122,7 @@ pub struct Segmentation {
 /// A connected piece of tissue in which a gene has one label.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Segment {
     /// The label.
     pub label: u8,

@@ -9,6 +9,7 @@ use crate::{Error, Result};
 /// never chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum GeneChoice {
     /// By `p ln(p / q)`, where `p` is the gene's share of the program's weight and `q` its mean
     /// share over all programs: its part in their Kullback-Leibler divergence.

@@ -3,6 +3,7 @@
 /// The result of an [`EnrichmentTest`](crate::EnrichmentTest).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Enrichment {
     /// One entry for each list or program, in the order given.
     pub lists: Vec<EnrichedList>,
@@ -15,6 +16,7 @@ pub struct Enrichment {
 /// The tests of one list or program.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EnrichedList {
     /// The distinct genes that were tested, as positions among the measured genes. They are in the
     /// order given, or for a program the best first.
@@ -28,6 +30,7 @@ pub struct EnrichedList {
 /// One gene set in one list.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EnrichedSet {
     /// The position of the set among those given to [`GeneSets::new`](crate::GeneSets::new).
     pub set: usize,

@@ -9,6 +9,7 @@ use crate::{Result, jaccard::index_of_sizes, probability::order_key};
 /// The result of a [`MarkerTest`](crate::MarkerTest).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Markers {
     /// The comparisons, by ascending level and then group. There is at least one.
     pub comparisons: Vec<Comparison>,
@@ -23,6 +24,7 @@ pub struct Markers {
 /// One group of cells against its reference.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Comparison {
     /// The level that both sides belong to, if cells were compared within levels.
     pub level: Option<u32>,
@@ -41,6 +43,7 @@ pub struct Comparison {
 /// One gene or program in one [`Comparison`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Marker {
     /// The column of the gene or program in the input.
     pub feature: u32,

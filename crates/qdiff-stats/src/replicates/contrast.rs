@@ -11,6 +11,7 @@ use crate::{Marker, probability::Probability};
 /// The design of one comparison.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Replication {
     /// The level, if cells were compared within levels.
     pub level: Option<u32>,

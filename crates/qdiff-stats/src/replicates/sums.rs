@@ -11,6 +11,7 @@ use crate::{Marker, Result, markers::Pool};
 /// The cells of each level, replicate and group, added up: the "pseudobulk".
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sums {
     /// What each row is the sum of, by ascending level, replicate and group.
     pub rows: Vec<Sum>,
@@ -23,6 +24,7 @@ pub struct Sums {
 /// The cells behind one row of [`Sums`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sum {
     /// Their level, if cells were compared within levels.
     pub level: Option<u32>,

@@ -17,6 +17,7 @@ use crate::{
 /// One column of a fitted model.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coefficient {
     /// The column's name, such as `age` or `stage=III`.
     pub name: String,
@@ -27,6 +28,7 @@ pub struct Coefficient {
 /// The result of [`Cox::fit`](crate::Cox::fit).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct CoxFit {
     /// One for each column of each term, in order.
     pub coefficients: Vec<Coefficient>,
@@ -65,6 +67,7 @@ pub struct CoxFit {
 /// The curve that a model predicts for one subject.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Prediction {
     /// The times of the stratum's events, ascending.
     pub times: Vec<f64>,

@@ -13,6 +13,7 @@ use crate::{
 /// hazards. The tests take weights for counts of subjects.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Proportionality {
     /// The name and the test of each term that has an estimate.
     pub terms: Vec<(String, ChiSquare)>,

@@ -11,6 +11,7 @@ const MAX_FDR: f64 = 0.01;
 /// A gene that is higher in a marker's high group.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct MemberGene {
     /// The rank-sum test of the high against the low group. Its `feature` is the gene's column.
     pub rank_sum: Marker,

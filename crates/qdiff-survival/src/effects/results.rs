@@ -6,6 +6,7 @@ use crate::{Estimate, Withheld};
 
 /// Which effect is compared, and between whom.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Direction {
     /// The marker's effect, between the control arm and the treated arm.
     Marker,
@@ -20,6 +21,7 @@ impl Direction {
 /// The result of [`EffectTest::screen`](crate::EffectTest::screen).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Effects {
     /// Two for each marker, by ascending p-value. Those that could not be tested come last.
     pub contrasts: Vec<Contrast>,
@@ -28,6 +30,7 @@ pub struct Effects {
 /// One effect, compared between two sides.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Contrast {
     /// The position of the marker in the input.
     pub marker: usize,
@@ -42,6 +45,7 @@ pub struct Contrast {
 /// The model of one side of a [`Contrast`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Side {
     /// The patients in the model.
     pub n_patients: usize,
@@ -54,6 +58,7 @@ pub struct Side {
 /// How the second side's effect differs from the first's.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Difference {
     /// `b₂ - b₁`, the logarithm of the ratio of the hazard ratios, with its z and p-value.
     pub estimate: Estimate,

@@ -3,6 +3,7 @@
 /// How a score divides the patients of both arms into a low and a high group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Split {
     /// At the median. Those on it join the side that leaves the groups more even, so a usage that
     /// is mostly zero is split at zero.

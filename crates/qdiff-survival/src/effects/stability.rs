@@ -10,6 +10,7 @@ const SIGNIFICANT: f64 = 0.05;
 /// How well a marker's two groups, and their differential effect, survive resampling.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stability {
     /// The share of all replicates with p below 0.05 and the sign of the original.
     pub significant: f64,
