@@ -115,13 +115,19 @@ fn check_command(toolkit: &Toolkit, shim: &Path) -> Result<()> {
     };
 
     run(&mut qdiff("simulate cells --cells 200 --genes 1000 -o cells.h5ad", shim))?;
-    run(&mut qdiff("cluster cells.h5ad --device cpu -o cpu.csv", shim))?;
-    let on_gpu = "cluster cells.h5ad --device cuda -o cuda.csv";
-    run(&mut qdiff(on_gpu, shim))?;
-    if fs::read(folder.join("cpu.csv"))? != fs::read(folder.join("cuda.csv"))? {
-        return Err("--device cuda and --device cpu give different clusters".into());
+    run(&mut qdiff("simulate tissue --cells 200 --genes 100 --fold 6 -o tissue.h5ad", shim))?;
+    for job in ["cluster cells.h5ad", "segment tissue.h5ad --method paper --domains 4"] {
+        let labels = |device: &str| -> Result<Vec<String>> {
+            run(&mut qdiff(&format!("{job} --device {device} -o labels.csv"), shim))?;
+            let table = fs::read_to_string(folder.join("labels.csv"))?;
+            Ok(table.lines().filter_map(|line| line.split(',').nth(1)).map(String::from).collect())
+        };
+        if labels("cpu")? != labels("cuda")? {
+            return Err(format!("{job}: --device cuda and --device cpu give other labels").into());
+        }
     }
 
+    let on_gpu = "cluster cells.h5ad --device cuda";
     require_refusal(&mut qdiff(on_gpu, &stub), "is the stub")?;
     let machines = [
         ("QDIFF_SHIM_CARDS", "", "no CUDA device"),

@@ -50,7 +50,7 @@ fn kernel(group: &mut Group<'_>, cells: &Expression) {
     group.time("paper's graph in one shard", || Kernel::paper().part(cells, Shard::WHOLE));
     group.time("nearest", || Kernel::paper().nearest(cells));
     group.time("default graph", || Kernel::default().graph(cells));
-    group.time("graph with batches", || Kernel::default().batches(&*batches).graph(cells));
+    group.time("graph with batches", || Kernel::default().batches(&batches).graph(cells));
     group.time("tune", || Kernel::default().tune(cells, &Grid::default()));
 }
 

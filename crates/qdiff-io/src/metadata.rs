@@ -119,7 +119,7 @@ impl Metadata {
         self.h5ad()?.map_or(Ok(Vec::new()), |h5ad| h5ad.graph_keys())
     }
 
-    /// A column of `obs`.
+    /// A column of `obs`. Letter case matters only if two differ in nothing else.
     ///
     /// # Errors
     /// [`Error::NotFound`], which lists the columns; or if the file can no longer be read.
@@ -158,6 +158,9 @@ impl Metadata {
     }
 
     pub(crate) fn whole_column(&self, name: &str) -> Result<Column> {
+        let names = self.column_names()?;
+        let alike: Vec<_> = names.iter().filter(|it| it.eq_ignore_ascii_case(name)).collect();
+        let name = if let [only] = alike[..] { only } else { name };
         match self.added.obs.iter().find(|it| it.0 == name) {
             Some((_, column)) => Ok(column.clone()),
             None => self.find("column", name, Self::column_names)?.column(name),

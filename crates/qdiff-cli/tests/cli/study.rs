@@ -54,7 +54,7 @@ fn a_selection_gives_what_a_file_of_those_cells_gives() {
         let selected = folder.run(&format!("{command} cells.h5ad --where label!=type_1"));
         assert!(selected.table == folder.run(&format!("{command} part.csv")).table, "{command}");
     }
-    folder.run("cluster cells.h5ad --where label=type_0,type_2 -o cells.h5ad");
+    folder.run("cluster cells.h5ad --where LABEL=type_0,type_2 -o cells.h5ad");
     assert!(folder.agreement("cells.h5ad", "qdiff_cluster") > 0.95);
     assert!(folder.run("embed cells.h5ad --where label!=type_1").summary.contains("Reused"));
 }
