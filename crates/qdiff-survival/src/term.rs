@@ -59,21 +59,32 @@ impl Term {
         levels: &[impl AsRef<str>],
         reference: &str,
     ) -> Result<Self> {
-        let levels: Vec<&str> = levels.iter().map(AsRef::as_ref).collect();
-        if !levels.contains(&reference) {
-            let available = levels.iter().map(|&level| level.into()).collect();
+        let Some(at) = levels.iter().position(|level| level.as_ref() == reference) else {
+            let available = levels.iter().map(|level| level.as_ref().into()).collect();
             return Err(Error::Level { name: name.into(), level: reference.into(), available });
+        };
+        let mut term = Self::indicators(name, codes, levels)?;
+        if levels.len() > 1 {
+            term.columns.remove(at);
         }
+        Ok(term)
+    }
+
+    /// As [`categorical`](Self::categorical), but every level gets a column. Its
+    /// [`interaction`](Self::interaction) with a number gives each level a slope of its own.
+    ///
+    /// # Errors
+    /// If a code is not among the levels, or the columns would not fit in memory.
+    pub fn indicators(name: &str, codes: &[u32], levels: &[impl AsRef<str>]) -> Result<Self> {
         if let Some(row) = codes.iter().position(|&code| code as usize >= levels.len()) {
             let (name, value) = (name.into(), codes[row].into());
             return Err(Error::Value { row, name, value, expected: "the position of a level" });
         }
         ensure_fits(codes.len(), levels.len())?;
-        let compared = (0..).zip(&levels).filter(|it| *it.1 != reference || levels.len() == 1);
-        let column = |(own, level): (u32, _)| {
+        let column = |(own, level): (u32, &str)| {
             (format!("{name}={level}"), codes.iter().map(|&code| f64::from(code == own)).collect())
         };
-        let columns = compared.map(column).collect();
+        let columns = (0..).zip(levels.iter().map(AsRef::as_ref)).map(column).collect();
         Ok(Self { name: name.into(), n_subjects: codes.len(), columns })
     }
 

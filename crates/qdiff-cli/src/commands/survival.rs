@@ -10,6 +10,9 @@ use crate::Context;
 
 /// Cox models, Kaplan-Meier curves and treatment biomarkers, from a clinical table
 #[derive(Subcommand)]
+#[command(
+    after_help = "Example:\n  qdiff survival cox lung.csv --time time --event status --covariates age,sex"
+)]
 pub(crate) enum Arguments {
     Cox(Box<cox::Arguments>),
     Curves(Box<curves::Arguments>),

@@ -51,6 +51,8 @@ fn events_are_read_in_any_coding_but_never_guessed() {
         folder.write("clinical.csv", &recoded);
         assert_eq!(folder.run(&cox("--event status --covariates arm")).table, coded.table);
     }
+    folder.write("clinical.csv", &CLINICAL.replace("5,2,dead", "5,2,Dead"));
+    folder.refuses(&cox("--event outcome --event-value dead"), "both \"dead\" and \"Dead\"");
     for ambiguous in [CLINICAL.replace(",2,", ",1,"), CLINICAL.replace("12,1", "12,0")] {
         folder.write("clinical.csv", &ambiguous);
         folder.refuses(&cox("--event status"), "--event-value");
@@ -86,6 +88,33 @@ fn what_cannot_be_estimated_is_named() {
     assert!(printed.summary.contains("no estimate for outcome=alive, outcome=lost (infinite"));
     folder.write("clinical.csv", &CLINICAL.replace("e,20", "e,-20"));
     folder.refuses(&cox("--event status --covariates age"), "line 6: \"days\" holds -20");
+}
+
+#[test]
+fn an_interaction_without_its_main_effect_has_a_slope_for_each_level() {
+    let folder = clinic();
+    let [nested, crossed] = ["arm,arm:age", "arm*age"]
+        .map(|terms| folder.run(&cox(&format!("--event status --covariates {terms}"))));
+    assert_eq!(nested.column("term"), ["arm=old", "arm=new:age", "arm=old:age"]);
+    let slope = number(&crossed, "coef", 1) + number(&crossed, "coef", 2);
+    assert!((number(&nested, "coef", 2) - slope).abs() < 1e-6);
+}
+
+#[test]
+fn a_lone_patient_takes_the_log_rank_p_value_only_by_inflating_it() {
+    let folder = Folder::new();
+    let p_value = |lone: u32| {
+        let rows: String = (1..=100).map(|day| format!("{day},1,{}\n", day == lone)).collect();
+        folder.write("t.csv", &format!("day,died,lone\n{rows}"));
+        let options = "--time day --event died --event-value 1 --by lone --statistics s.csv";
+        folder.run(&format!("survival curves t.csv {options}"));
+        let statistics = saved(&folder, "s.csv");
+        assert!(number(&statistics, "log_rank", 0) > 1.0);
+        statistics.column("p_value")[0].parse::<f64>().ok()
+    };
+    // To die first has a chance of 0.01, which the test would put at 1e-23.
+    assert_eq!(p_value(1), None);
+    assert!(p_value(20).unwrap() > 0.05);
 }
 
 #[test]
@@ -155,6 +184,16 @@ fn withheld_scores_are_listed_and_axes_give_a_component() {
     assert_eq!(markers, ["program_0", "program_1", "qphate_pc1"]);
     folder.refuses(&format!("{EFFECTS} --markers program_0"), "no marker can be tested");
     folder.refuses(&format!("{EFFECTS} --where arm=drug"), "expected two arms");
+}
+
+#[test]
+fn a_screen_counts_missing_scores_and_names_idle_covariates() {
+    let folder = Folder::new();
+    folder.run("simulate trial --patients 120 --cells 1 --genes 16 -o .");
+    let rows: String = (1..120).map(|it| format!("patient_{it},{it},7\n")).collect();
+    folder.write("scores.csv", &format!("sample,score,site\npatient_0,NA,7\n{rows}"));
+    let summary = folder.run(&format!("{EFFECTS} --markers score --covariates site")).summary;
+    assert!(summary.contains("(score: 1)") && summary.contains("no estimate for site (constant)"));
 }
 
 #[test]

@@ -41,7 +41,8 @@ impl Cases {
             })
         };
         let factors = formula.terms(patients)?.into_iter();
-        let factors = factors.map(|term| term.into_iter().map(&mut position).collect()).collect();
+        let factors: Vec<Vec<_>> =
+            factors.map(|term| term.into_iter().map(&mut position).collect()).collect();
         if let Some(name) =
             formula.declared().find(|it| !names.contains(it) && !groups.contains(it))
         {
@@ -65,10 +66,12 @@ impl Cases {
         let (kept, mut notes) = complete(patients, &events, all.iter().flatten())?;
         all.iter_mut().flatten().for_each(|variable| variable.keep(&kept));
         let [numbers, variables, strata, groups] = all;
-        for variable in &variables {
+        for (at, variable) in variables.iter().enumerate() {
             if let Some(levels) = &variable.levels {
                 let reference = &levels[variable.reference()? as usize];
-                notes.push(format!("{} is compared with {reference:?}", variable.name));
+                if levels.len() > 1 && factors.contains(&vec![at]) {
+                    notes.push(format!("{} is compared with {reference:?}", variable.name));
+                }
             }
         }
 
@@ -94,13 +97,20 @@ impl Cases {
 
 impl Model {
     pub(super) fn terms(&self) -> Result<Vec<Term>> {
-        let product = |factors: &Vec<usize>| {
-            let mut rest = factors[1..].iter().map(|&at| self.variables[at].term());
-            rest.try_fold(self.variables[factors[0]].term()?, |product, factor| {
-                Ok(product.interaction(&factor?)?)
+        let product = |(position, factors): (usize, &Vec<usize>)| {
+            // R's rule: a reference level goes only if an earlier term stands in for it.
+            let factor = |at: usize| {
+                let has_others =
+                    |term: &Vec<usize>| factors.iter().all(|it| *it == at || term.contains(it));
+                let is_contrast =
+                    factors.len() == 1 || self.factors[..position].iter().any(has_others);
+                self.variables[at].term(is_contrast)
+            };
+            factors[1..].iter().try_fold(factor(factors[0])?, |product, &at| {
+                Ok(product.interaction(&factor(at)?)?)
             })
         };
-        self.factors.iter().map(product).collect()
+        self.factors.iter().enumerate().map(product).collect()
     }
 
     /// The model's columns for a patient such as `age=60,arm=drug`.

@@ -1,6 +1,6 @@
 use qdiff_io::{Annotations, Metadata};
 use qdiff_plot::{Figure, ForestPlot, ForestRow};
-use qdiff_survival::{ChiSquare, Coefficient, Cox, CoxFit, Prediction, Withheld};
+use qdiff_survival::{ChiSquare, Coefficient, Cox, CoxFit, Prediction};
 
 use super::{
     Formula, Patients,
@@ -181,12 +181,7 @@ impl Outcome for CoxOutcome {
         if !drifting.is_empty() {
             lines.push(format!("the hazard ratio may change over time (p < 0.05): {drifting}"));
         }
-        for reason in [Withheld::Constant, Withheld::Collinear, Withheld::Infinite] {
-            let withheld = fit.coefficients.iter().filter(|it| it.estimate == Err(reason));
-            let names = first_few(withheld.map(|it| it.name.clone()), 8);
-            lines
-                .extend((!names.is_empty()).then(|| format!("no estimate for {names} ({reason})")));
-        }
+        lines.extend(report::withheld(fit));
         lines
     }
 

@@ -15,6 +15,9 @@ use crate::{
 
 /// As many as a figure has colours.
 const MOST_GROUPS: usize = 48;
+/// What a group that expects less than one event may add to the log-rank statistic. One such event
+/// adds about `1 / E`, which is read as a far smaller chance than the `E` that it has.
+const MOST_FROM_SMALL_GROUP: f64 = 10.0;
 
 /// Estimates a Kaplan-Meier curve for each group of patients, and compares them by log-rank test.
 ///
@@ -110,9 +113,10 @@ impl CurveOutcome {
     }
 
     /// The table `group,patients,events,expected,median,lower,upper,log_rank,df,p_value`. The
-    /// test is of all groups, and is the same in each row.
+    /// test is of all groups, and is the same in each row. It has no p-value if much of the
+    /// statistic comes from a group that expects less than one event.
     pub fn statistics(&self) -> Frame {
-        let (curves, test) = (|| self.curves.iter(), self.test());
+        let (curves, test) = (|| self.curves.iter(), self.log_rank.as_ref().map(|it| it.test));
         let expected = |group: usize| Some(self.log_rank.as_ref()?.expected[group]);
         Frame::default()
             .texts("group", &self.names)
@@ -124,7 +128,7 @@ impl CurveOutcome {
             .optional("upper", curves().map(|it| it.median.interval[1]))
             .optional("log_rank", curves().map(|_| Some(test?.statistic)))
             .optional("df", curves().map(|_| Some(test?.df)))
-            .optional("p_value", curves().map(|_| Some(test?.p_value)))
+            .optional("p_value", curves().map(|_| Some(self.test()?.p_value)))
     }
 
     /// The curves with their bands and the numbers at risk.
@@ -145,10 +149,12 @@ impl CurveOutcome {
         self.log_rank.as_ref().filter(|_| self.small_groups().next().is_none()).map(|it| it.test)
     }
 
-    /// Those that have an event, but expect less than one.
+    /// Those that expect less than one event, and have far more.
     fn small_groups(&self) -> impl Iterator<Item = &String> {
         let counts = self.log_rank.iter().flat_map(|it| it.observed.iter().zip(&it.expected));
-        let is_small = |(&observed, &expected): (&f64, &f64)| observed > 0.0 && expected < 1.0;
+        let is_small = |(&observed, &expected): (&f64, &f64)| {
+            expected < 1.0 && (observed - expected).powi(2) > MOST_FROM_SMALL_GROUP * expected
+        };
         self.names.iter().zip(counts.map(is_small)).filter(|it| it.1).map(|it| it.0)
     }
 }
@@ -167,15 +173,15 @@ impl Outcome for CurveOutcome {
             let (n, events) = (curve.at_risk(0.0) as f32, count_events(curve) as f32);
             let (median, [lower, upper]) =
                 (time(curve.median.time), curve.median.interval.map(time));
-            lines.push(format!(
-                "{name}: {events} of {n} had the event; median {median} ({lower} to {upper})"
-            ));
+            let interval = curve.median.interval[0].map(|_| format!(" ({lower} to {upper})"));
+            let interval = interval.unwrap_or_default();
+            lines.push(format!("{name}: {events} of {n} had the event; median {median}{interval}"));
         }
         if let Some(test) = self.test() {
             lines.push(format!("log-rank test: {}", test_words(&test)));
         } else if self.log_rank.is_some() {
             let small = quoted(self.small_groups());
-            lines.push(format!("no log-rank test: less than one event is expected in {small}"));
+            lines.push(format!("no log-rank p-value: less than one event is expected in {small}"));
         }
         lines
     }

@@ -5,12 +5,12 @@ mod figures;
 mod tables;
 
 use qdiff_survival::{
-    Biomarker, Contrast, Curve, Direction, EffectTest, Effects, KaplanMeier, MemberGene, Stability,
-    Trial,
+    Biomarker, Contrast, Cox, Curve, Direction, EffectTest, Effects, KaplanMeier, MemberGene,
+    Stability, Trial,
 };
 
 use self::candidates::{Candidates, Samples};
-use super::{Formula, Patients, cases::Cases, variable::Variable};
+use super::{Formula, Patients, cases::Cases, report, variable::Variable};
 use crate::{Error, Input, Result, words::quoted};
 
 /// The false discovery rate at which a marker is a discovery.
@@ -157,7 +157,10 @@ impl EffectStep {
             let problem = "is the arm, and so cannot be a covariate or a stratum too";
             return Err(Error::Data(format!("{:?} {problem}", self.arm)));
         }
-        let trial = Trial::new(cohort, &treated, model.terms()?)?;
+        let covariates = model.terms()?;
+        // The screen's models would pass over a covariate without an estimate in silence.
+        notes.extend(report::withheld(&Cox::default().fit(&cohort, &covariates)?));
+        let trial = Trial::new(cohort, &treated, covariates)?;
         let samples =
             expression.map(|it| Samples::join(patients, &kept, it, &mut notes)).transpose()?;
         let Candidates { names, markers, are_genes } =

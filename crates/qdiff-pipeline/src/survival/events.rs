@@ -33,6 +33,15 @@ pub(super) fn read(
         meanings[code as usize] = event;
     }
     let meaning =
-        |wanted| quoted(levels.iter().zip(&meanings).filter(|it| *it.1 == wanted).map(|it| it.0));
-    Ok((events, format!("in {heading:?}, event: {}; censored: {}", meaning(true), meaning(false))))
+        |wanted| levels.iter().zip(&meanings).filter(move |it| *it.1 == wanted).map(|it| it.0);
+    for event in meaning(true) {
+        if let Some(twin) = meaning(false).find(|it| it.eq_ignore_ascii_case(event)) {
+            return Err(Error::Data(format!(
+                "{heading:?} holds both {event:?} and {twin:?}; name both with --event-value, with a \
+                 comma between them"
+            )));
+        }
+    }
+    let [event, censored] = [true, false].map(|wanted| quoted(meaning(wanted)));
+    Ok((events, format!("in {heading:?}, event: {event}; censored: {censored}")))
 }

@@ -8,6 +8,7 @@ const MOST_FACTORS: usize = 6;
 ///
 /// A column of numbers is one term. A column of labels has a coefficient for each level but the
 /// reference. `a:b` is the product of two such terms, and `a*b` stands for `a`, `b` and `a:b`.
+/// As in R, `a:b` without `b` has a coefficient for every level of `a`.
 /// [`CoxStep`](crate::CoxStep) has an example.
 #[derive(Debug, Clone, Default)]
 #[must_use]

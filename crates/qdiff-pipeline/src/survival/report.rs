@@ -2,11 +2,12 @@
 
 use qdiff_io::Annotations;
 use qdiff_plot::{SurvivalCurve, SurvivalStep};
-use qdiff_survival::{ChiSquare, Curve, Estimate, Step};
+use qdiff_survival::{ChiSquare, CoxFit, Curve, Estimate, Step, Withheld};
 
 use crate::{
     Frame,
     record::{Record, path_of},
+    words::first_few,
 };
 
 /// A p-value or a false discovery rate, to two significant digits.
@@ -22,6 +23,15 @@ pub(super) fn chance(value: f64) -> String {
 pub(super) fn test_words(test: &ChiSquare) -> String {
     let df = (100.0 * test.df).round() / 100.0;
     format!("{:.2} on {df} df, p = {}", test.statistic, chance(test.p_value))
+}
+
+/// A line for each reason why coefficients have no estimate.
+pub(super) fn withheld(fit: &CoxFit) -> impl Iterator<Item = String> {
+    [Withheld::Constant, Withheld::Collinear, Withheld::Infinite].into_iter().filter_map(|reason| {
+        let withheld = fit.coefficients.iter().filter(|it| it.estimate == Err(reason));
+        let names = first_few(withheld.map(|it| it.name.clone()), 8);
+        (!names.is_empty()).then(|| format!("no estimate for {names} ({reason})"))
+    })
 }
 
 /// As a forest plot takes it.

@@ -63,7 +63,8 @@ impl Variable {
         self.reference.as_ref().map_or(Ok(0), |it| find_level(&self.name, levels, it))
     }
 
-    pub(super) fn term(&self) -> Result<Term> {
+    /// Labels have a column for each level, or if `is_contrast` for all but the reference.
+    pub(super) fn term(&self, is_contrast: bool) -> Result<Term> {
         let Some(levels) = &self.levels else {
             return Ok(Term::numeric(&self.name, self.values.iter().copied())?);
         };
@@ -74,6 +75,9 @@ impl Variable {
                 levels.len(),
                 quoted(&levels[..2]),
             )));
+        }
+        if !is_contrast {
+            return Ok(Term::indicators(&self.name, &self.codes(), levels)?);
         }
         let reference = &levels[self.reference()? as usize];
         Ok(Term::categorical(&self.name, &self.codes(), levels, reference)?)

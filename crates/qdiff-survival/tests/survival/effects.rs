@@ -69,11 +69,13 @@ fn without_an_interaction_discoveries_stay_at_the_nominal_rate() {
 fn untestable_markers_say_why_and_cost_the_others_nothing() {
     let simulator = TrialSimulator::new(200);
     let (patients, (trial, programs)) = (simulator.patients().unwrap(), trial(&simulator));
+    // A carrier in each arm: in an arm without one, the marker would be constant.
+    let carriers = [false, true].map(|arm| patients.treated.iter().position(|&it| it == arm));
     let markers = [
         programs[0].clone(),
         score([f64::NAN; 200]),
         score([3.0; 200]),
-        score((0..200).map(|it| f64::from(it < 4))),
+        score((0..200).map(|it| f64::from(carriers.contains(&Some(it))))),
     ];
     let effects = EffectTest::default().screen(&trial, &markers).unwrap();
     let reason = |marker| find(&effects, marker, Direction::Marker).difference.err();

@@ -9,7 +9,10 @@ use rayon::prelude::*;
 
 use super::EffectStep;
 use crate::{
-    Error, Input, Patients, Result, model::score_names, survival::join::Join, words::quoted,
+    Error, Input, Patients, Result,
+    model::score_names,
+    survival::join::Join,
+    words::{first_few, grouped, quoted},
 };
 
 /// The marker that stands for the axes of an embedding.
@@ -66,12 +69,23 @@ impl EffectStep {
             markers: markers.into_iter().collect::<Result<_>>()?,
             are_genes: false,
         };
+        notes.extend(found.gaps());
         found.add_component(kept.len(), self.keeps_axes)?;
         Ok(found)
     }
 }
 
 impl Candidates {
+    /// A line on the markers that only some patients have.
+    fn gaps(&self) -> Option<String> {
+        let gaps = self.names.iter().zip(&self.markers).filter_map(|(name, marker)| {
+            let n = marker.values().iter().filter(|it| it.is_nan()).count();
+            (1..marker.values().len()).contains(&n).then(|| format!("{name}: {}", grouped(n)))
+        });
+        let gaps = first_few(gaps, 8);
+        (!gaps.is_empty()).then(|| format!("rows without a marker's value miss its tests ({gaps})"))
+    }
+
     /// Adds the first component of the embedding's axes that were not withheld, if there are any.
     fn add_component(&mut self, n_patients: usize, keeps_axes: bool) -> Result<()> {
         const MOST_AXES: usize = 100;
