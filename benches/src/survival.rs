@@ -1,4 +1,6 @@
 //! Cox models against R's survival and lifelines, and a screen of all genes.
+//!
+//! It needs `Rscript` with the package survival, which is `r-cran-survival` in Debian.
 
 use std::{fs, process::Command};
 

@@ -166,10 +166,31 @@ impl Fitter<'_> {
         rows: &[u32],
         columns: &[&[f64]],
     ) -> Result<Result<Estimate, Withheld>> {
-        let sets = RiskSets::new(self.cohort, rows);
+        let mut rows = rows.to_vec();
+        if self.settings.ridge == 0.0 {
+            for covariate in &columns[..columns.len() - 1] {
+                self.drop_riskless(&mut rows, covariate);
+            }
+        }
+        let sets = RiskSets::new(self.cohort, &rows);
         let (likelihood, solution) = self.solve(&sets, columns, &Monitor::default())?;
         let covariance = solution.covariance(&likelihood, self.is_robust);
         Ok(solution.estimate(columns.len() - 1, &likelihood.design, &covariance, self.critical))
+    }
+
+    /// If all events have a column's least value, or all its greatest, then its coefficient is
+    /// infinite and the other subjects have no risk. Dropping them gives at once the limit that
+    /// takes over twenty steps to approach.
+    fn drop_riskless(&self, rows: &mut Vec<u32>, column: &[f64]) {
+        let value = |&row: &u32| column[row as usize];
+        let mut of_events = rows.iter().filter(|&&row| self.cohort.events[row as usize]).map(value);
+        let Some(shared) = of_events.next() else { return };
+        let all = || rows.iter().map(value);
+        if of_events.all(|it| it == shared)
+            && (all().all(|it| it >= shared) || all().all(|it| it <= shared))
+        {
+            rows.retain(|row| value(row) == shared);
+        }
     }
 
     fn solve<'a>(

@@ -97,6 +97,25 @@ fn untestable_markers_say_why_and_cost_the_others_nothing() {
 }
 
 #[test]
+fn a_covariate_without_events_gives_the_limit_of_the_full_model() {
+    let patients = TrialSimulator::new(200).patients().unwrap();
+    let site: Vec<_> = (0..200).map(|it| f64::from(it < 80 && !patients.died[it])).collect();
+    let cohort = Cohort::new(&patients.months, &patients.died).unwrap();
+    let trial = Trial::new(cohort, &patients.treated, vec![numeric("site", &site)]).unwrap();
+    let effects = EffectTest::default().screen(&trial, &[score(patients.ages.clone())]).unwrap();
+    let screened = find(&effects, 0, Direction::Marker).sides[1].estimate.unwrap();
+
+    let rows = || (0..200).filter(|&row| patients.treated[row]);
+    let pick = |values: &[f64]| rows().map(|row| values[row]).collect::<Vec<_>>();
+    let died: Vec<_> = rows().map(|row| patients.died[row]).collect();
+    let terms = [numeric("age", &pick(&patients.ages)), numeric("site", &pick(&site))];
+    let cohort = Cohort::new(&pick(&patients.months), &died).unwrap();
+    let full = Cox::default().fit(&cohort, &terms).unwrap().coefficients;
+    assert_eq!(full[1].estimate, Err(Withheld::Infinite));
+    assert_relative_eq!(screened.z(), full[0].estimate.unwrap().z(), epsilon = 1e-6);
+}
+
+#[test]
 fn the_paper_tests_scores_with_5_to_95_percent_zeros() {
     let (trial, _) = trial(&TrialSimulator::new(400));
     let markers = [0, 19, 20, 380, 381]
