@@ -22,18 +22,19 @@ impl Design {
     pub(super) fn new(subjects: &[u32], columns: &[&[f64]]) -> Self {
         let mut rows = Rows::zeros(subjects.len(), columns.len());
         let stride = rows.stride;
-        let gather = |(band, subjects): (&mut [Lanes], &[u32])| {
-            for (row, &subject) in band.chunks_exact_mut(stride).zip(subjects) {
-                for (value, column) in row.as_flattened_mut().iter_mut().zip(columns) {
-                    *value = column[subject as usize];
-                }
+        let fill = |(row, &subject): (&mut [Lanes], &u32)| {
+            for (value, column) in row.as_flattened_mut().iter_mut().zip(columns) {
+                *value = column[subject as usize];
             }
         };
+        let pairs = rows.lanes.chunks_exact_mut(stride).zip(subjects);
         if subjects.len() <= BAND {
-            gather((&mut rows.lanes, subjects));
+            pairs.for_each(fill);
         } else {
-            let bands = rows.lanes.par_chunks_mut(BAND * stride);
-            bands.zip(subjects.par_chunks(BAND)).for_each(gather);
+            // In the columns' order, a subject misses the cache for its row, not for each value.
+            let mut pairs: Vec<_> = pairs.map(|(row, &subject)| (row, subject)).collect();
+            pairs.par_sort_unstable_by_key(|it| it.1);
+            pairs.into_par_iter().for_each(|(row, subject)| fill((row, &subject)));
         }
 
         let (centers, gains) = measure(&rows, subjects.len());
