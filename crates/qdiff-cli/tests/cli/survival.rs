@@ -104,7 +104,8 @@ fn an_interaction_without_its_main_effect_has_a_slope_for_each_level() {
 fn a_lone_patient_takes_the_log_rank_p_value_only_by_inflating_it() {
     let folder = Folder::new();
     let p_value = |lone: u32| {
-        let rows: String = (1..=100).map(|day| format!("{day},1,{}\n", day == lone)).collect();
+        let row = |day| format!("{day},1,{}\n", day == lone);
+        let rows: String = (1..=100).map(row).collect();
         folder.write("t.csv", &format!("day,died,lone\n{rows}"));
         let options = "--time day --event died --event-value 1 --by lone --statistics s.csv";
         folder.run(&format!("survival curves t.csv {options}"));
@@ -190,7 +191,8 @@ fn withheld_scores_are_listed_and_axes_give_a_component() {
 fn a_screen_counts_missing_scores_and_names_idle_covariates() {
     let folder = Folder::new();
     folder.run("simulate trial --patients 120 --cells 1 --genes 16 -o .");
-    let rows: String = (1..120).map(|it| format!("patient_{it},{it},7\n")).collect();
+    let row = |it| format!("patient_{it},{it},7\n");
+    let rows: String = (1..120).map(row).collect();
     folder.write("scores.csv", &format!("sample,score,site\npatient_0,NA,7\n{rows}"));
     let summary = folder.run(&format!("{EFFECTS} --markers score --covariates site")).summary;
     assert!(summary.contains("(score: 1)") && summary.contains("no estimate for site (constant)"));
