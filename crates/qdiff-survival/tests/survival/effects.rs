@@ -69,11 +69,13 @@ fn without_an_interaction_discoveries_stay_at_the_nominal_rate() {
 fn untestable_markers_say_why_and_cost_the_others_nothing() {
     let simulator = TrialSimulator::new(200);
     let (patients, (trial, programs)) = (simulator.patients().unwrap(), trial(&simulator));
+    // A carrier in each arm: in an arm without one, the marker would be constant.
+    let carriers = [false, true].map(|arm| patients.treated.iter().position(|&it| it == arm));
     let markers = [
         programs[0].clone(),
         score([f64::NAN; 200]),
         score([3.0; 200]),
-        score((0..200).map(|it| f64::from(it < 4))),
+        score((0..200).map(|it| f64::from(carriers.contains(&Some(it))))),
     ];
     let effects = EffectTest::default().screen(&trial, &markers).unwrap();
     let reason = |marker| find(&effects, marker, Direction::Marker).difference.err();
@@ -92,6 +94,25 @@ fn untestable_markers_say_why_and_cost_the_others_nothing() {
     assert_eq!(first(survived).difference.err(), Some(Withheld::Infinite));
     let sides = first(programs[0].restricted(|patient| patient >= 50)).sides;
     assert_eq!(sides[0].n_patients + sides[1].n_patients, 150);
+}
+
+#[test]
+fn a_covariate_without_events_gives_the_limit_of_the_full_model() {
+    let patients = TrialSimulator::new(200).patients().unwrap();
+    let site: Vec<_> = (0..200).map(|it| f64::from(it < 80 && !patients.died[it])).collect();
+    let cohort = Cohort::new(&patients.months, &patients.died).unwrap();
+    let trial = Trial::new(cohort, &patients.treated, vec![numeric("site", &site)]).unwrap();
+    let effects = EffectTest::default().screen(&trial, &[score(patients.ages.clone())]).unwrap();
+    let screened = find(&effects, 0, Direction::Marker).sides[1].estimate.unwrap();
+
+    let rows = || (0..200).filter(|&row| patients.treated[row]);
+    let pick = |values: &[f64]| rows().map(|row| values[row]).collect::<Vec<_>>();
+    let died: Vec<_> = rows().map(|row| patients.died[row]).collect();
+    let terms = [numeric("age", &pick(&patients.ages)), numeric("site", &pick(&site))];
+    let cohort = Cohort::new(&pick(&patients.months), &died).unwrap();
+    let full = Cox::default().fit(&cohort, &terms).unwrap().coefficients;
+    assert_eq!(full[1].estimate, Err(Withheld::Infinite));
+    assert_relative_eq!(screened.z(), full[0].estimate.unwrap().z(), epsilon = 1e-6);
 }
 
 #[test]
