@@ -82,6 +82,21 @@ impl Expression {
         self.total
     }
 
+    /// As [`total`](Self::total), or else the total that logarithms show: that to which a sample of
+    /// the cells all sum, within 1%, once `ln(1 + x)` is undone.
+    pub fn evident_total(&self) -> Option<f64> {
+        self.total.or_else(|| {
+            let rows =
+                self.matrix.rows().step_by(self.n_cells() / 100 + 1).filter(|it| !it.is_empty());
+            let sum =
+                |row: crate::Row<'_>| row.values.iter().map(|&it| f64::from(it).exp_m1()).sum();
+            let sums: Vec<f64> = rows.map(sum).collect();
+            let mean = sums.iter().sum::<f64>() / sums.len() as f64;
+            let agree = sums.len() >= 5 && sums.iter().all(|sum| (sum - mean).abs() < 0.01 * mean);
+            (agree && self.matrix.values().iter().all(|&it| it >= 0.0)).then_some(mean)
+        })
+    }
+
     /// The number of cells.
     pub fn n_cells(&self) -> usize {
         self.matrix.n_cells()

@@ -1,6 +1,7 @@
 //! AnnData's HDF5 layout, from version 0.5 on.
 
 mod element;
+mod features;
 mod frame;
 mod matrix;
 mod spatial;
@@ -14,14 +15,11 @@ use sprs::CsMatI;
 
 use self::frame::Frame;
 use crate::{
-    Column, Error, Metadata, Note, ReadSettings, Result, Value,
+    Column, Dataset, Error, Metadata, Note, ReadSettings, Result, Scale, Value,
     error::require,
     hdf5::{File, Number, Records},
     read::Contents,
 };
-
-/// The columns of `var` that hold gene ids by convention, the most usual first.
-const ID_COLUMNS: [&str; 4] = ["gene_ids", "gene_id", "ensembl_id", "ensembl_ids"];
 
 /// Reads the matrix that the settings choose, and its names.
 pub(crate) fn read(file: &File, settings: &ReadSettings) -> Result<Contents> {
@@ -43,11 +41,19 @@ pub(crate) fn read(file: &File, settings: &ReadSettings) -> Result<Contents> {
     }
 
     let rows = matrix::read(file, &place.matrix, shape, &settings.monitor)?;
+    let matrix = rows.into_matrix(file.path(), &metadata)?;
+    let mut dataset = Dataset { matrix, scale: Scale::Counts, metadata };
+    features::keep_genes(&Frame::open(file, place.genes)?, &mut dataset)?;
+    let log_base = match uns::read(file, "log1p/base")? {
+        Some(Value::Float(base)) => Some(base),
+        Some(Value::Integer(base)) => Some(base as f64),
+        _ => None,
+    };
     Ok(Contents {
-        matrix: rows.into_matrix(file.path(), &metadata)?,
-        metadata,
         marked_as_log: file.contains("uns/log1p"),
+        log_base: log_base.filter(|&base| base > 1.0 && base.is_finite()),
         other_layers: layers,
+        ..Contents::new(dataset.matrix, dataset.metadata)
     })
 }
 
@@ -55,9 +61,7 @@ pub(crate) fn read(file: &File, settings: &ReadSettings) -> Result<Contents> {
 pub(crate) fn names(file: &File, genes: &'static str) -> Result<Metadata> {
     let genes = Frame::open(file, genes)?;
     let mut metadata = Metadata::new(Frame::open(file, "obs")?.index()?, genes.index()?);
-    if let Some(ids) = ID_COLUMNS.iter().find(|&&ids| genes.columns().iter().any(|it| it == ids)) {
-        metadata.gene_ids = Some(genes.column(ids, metadata.gene_names.len())?.into_texts());
-    }
+    features::identify(&genes, &mut metadata)?;
     Ok(metadata)
 }
 

@@ -59,7 +59,7 @@ pub use metadata::Metadata;
 pub use note::Note;
 pub use output::{Base, Output};
 pub use read::{read, read_uns};
-pub use samples::{SAMPLE_COLUMN, Sample, read_sample_sheet, read_samples};
+pub use samples::{INPUT_COLUMN, SAMPLE_COLUMN, Sample, read_sample_sheet, read_samples};
 pub use scale::Scale;
 pub use settings::{Orientation, ReadSettings};
 pub use subset::Fate;
@@ -68,3 +68,4 @@ pub use table::{
     read_gene_sets, write_matrix_table,
 };
 pub use value::Value;
+pub use vendor::is_read_with;

@@ -26,6 +26,8 @@ pub struct Metadata {
     pub gene_ids: Option<Vec<String>>,
     /// What a summary should tell the user about the input.
     pub notes: Vec<Note>,
+    /// Where the file names its genes by id, and has their symbols besides.
+    pub(crate) gene_symbols: Option<Vec<String>>,
     /// Of all cells read. A vendor's are read at once, so that a bad table stops a run early.
     pub(crate) positions: Option<Array2<f64>>,
     pub(crate) source: Option<Source>,
@@ -51,6 +53,7 @@ impl Metadata {
             cell_names,
             gene_names,
             gene_ids: None,
+            gene_symbols: None,
             notes: Vec::new(),
             positions: None,
             source: None,
@@ -71,7 +74,10 @@ impl Metadata {
     /// The genes' names and ids, for matching them with others.
     pub fn genes(&self) -> Genes {
         let ids = self.gene_ids.clone().filter(|ids| ids.len() == self.gene_names.len());
-        Genes { names: self.gene_names.clone(), ids }
+        match self.gene_symbols.clone().filter(|it| it.len() == self.gene_names.len()) {
+            Some(names) => Genes { names, ids: Some(self.gene_names.clone()) },
+            None => Genes { names: self.gene_names.clone(), ids },
+        }
     }
 
     /// Adds or replaces a column of `obs`. An h5ad that is written from this will hold it.

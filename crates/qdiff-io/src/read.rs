@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, path::Path};
 use qdiff_core::Matrix;
 
 use crate::{
-    Dataset, Metadata, Note, Orientation, ReadSettings, Result, Value,
+    Dataset, Metadata, Note, Orientation, ReadSettings, Result, Scale, Value,
     error::require,
     format::{self, Format},
     h5ad,
@@ -26,8 +26,8 @@ pub(crate) const STAGE: &str = "Reading";
 /// | Xenium or MERSCOPE folder | the genes without blanks and controls, and the table of cells | `squidpy.read.vizgen` |
 /// | CSV or TSV, gzip or not | either way round, as its names show | `pandas.read_csv` |
 ///
-/// Whole numbers are taken for [counts](crate::Scale::Counts). Other values are taken for
-/// [logarithms](crate::Scale::Log) if they are not negative and come from an h5ad that has
+/// Whole numbers are taken for [counts](Scale::Counts). Other values are taken for
+/// [logarithms](Scale::Log) if they are not negative and come from an h5ad that has
 /// `uns/log1p`. Anything else needs [`ReadSettings::scale`].
 ///
 /// Decompression runs in the current rayon pool. The matrix takes 8 bytes per non-zero value, and
@@ -49,8 +49,11 @@ pub(crate) const STAGE: &str = "Reading";
 /// # Ok::<(), qdiff_io::Error>(())
 /// ```
 pub fn read(path: impl AsRef<Path>, settings: &ReadSettings) -> Result<Dataset> {
-    let contents = read_contents(path.as_ref(), settings)?;
+    let mut contents = read_contents(path.as_ref(), settings)?;
     let scale = scale::decide(path.as_ref(), &contents, settings.scale)?;
+    if scale == Scale::Log {
+        scale::make_natural(path.as_ref(), &mut contents)?;
+    }
     Ok(Dataset { matrix: contents.matrix, scale, metadata: contents.metadata })
 }
 
@@ -101,9 +104,9 @@ fn read_table(path: &Path, settings: &ReadSettings) -> Result<Contents> {
     let by_name = vendor::is_merscope(path).then_some(Orientation::Rows);
     let settings = ReadSettings { cells_in: settings.cells_in.or(by_name), ..settings.clone() };
     let mut contents = table::read(path, &settings)?;
-    let blanks: Vec<_> =
-        contents.metadata.gene_names.iter().map(|it| vendor::is_blank(it)).collect();
-    contents.leave_out(|feature| blanks[feature].then_some("Blank"));
+    let kinds: Vec<_> =
+        contents.metadata.gene_names.iter().map(|it| vendor::non_gene(it)).collect();
+    contents.leave_out(|feature| kinds[feature]);
     Ok(contents)
 }
 
@@ -113,28 +116,35 @@ pub(crate) struct Contents {
     pub(crate) metadata: Metadata,
     /// Whether the file says that it was log-normalised.
     pub(crate) marked_as_log: bool,
+    /// The base of those logarithms, if it says that they are not natural ones.
+    pub(crate) log_base: Option<f64>,
     pub(crate) other_layers: Vec<String>,
 }
 
 impl Contents {
     /// For a format that holds nothing but a matrix and its names.
     pub(crate) fn new(matrix: Matrix, metadata: Metadata) -> Self {
-        Self { matrix, metadata, marked_as_log: false, other_layers: Vec::new() }
+        Self { matrix, metadata, marked_as_log: false, log_base: None, other_layers: Vec::new() }
     }
 
     /// Drops and counts the features for which `kind` names something other than a gene.
     pub(crate) fn leave_out<'a>(&mut self, kind: impl Fn(usize) -> Option<&'a str>) {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for kind in (0..self.matrix.n_genes()).filter_map(&kind) {
-            *counts.entry(kind).or_default() += 1;
-        }
-        let Metadata { gene_names, gene_ids, notes, .. } = &mut self.metadata;
+        note_left_out((0..self.matrix.n_genes()).filter_map(&kind), &mut self.metadata);
+        let Metadata { gene_names, gene_ids, .. } = &mut self.metadata;
         let is_gene = |feature| kind(feature).is_none();
         self.matrix.retain_genes(is_gene);
         for labels in std::iter::once(gene_names).chain(gene_ids) {
             retain_by_position(labels, is_gene);
         }
-        let note = |(kind, count): (&str, _)| Note::FeaturesLeftOut { kind: kind.into(), count };
-        notes.extend(counts.into_iter().map(note));
     }
+}
+
+/// Counts the features of each kind.
+pub(crate) fn note_left_out<'a>(kinds: impl Iterator<Item = &'a str>, metadata: &mut Metadata) {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for kind in kinds {
+        *counts.entry(kind).or_default() += 1;
+    }
+    let note = |(kind, count): (&str, _)| Note::FeaturesLeftOut { kind: kind.into(), count };
+    metadata.notes.extend(counts.into_iter().map(note));
 }

@@ -18,6 +18,9 @@ use crate::{
 /// The column of `obs` that tells which sample a cell is from.
 pub const SAMPLE_COLUMN: &str = "sample";
 
+/// The column of `obs` that tells which input a cell is from. Several may be of one sample.
+pub const INPUT_COLUMN: &str = "qdiff_input";
+
 /// One of several inputs.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -52,7 +55,7 @@ impl Sample {
 /// Reads several inputs as one dataset, like `anndata.concat`.
 ///
 /// A cell is called `SAMPLE_BARCODE`. Columns of `obs` and coordinates are carried over, each
-/// sample's own columns are added, and so is `sample` where an input has none.
+/// sample's own columns are added, and so are `qdiff_input`, and `sample` where an input has none.
 ///
 /// Genes are matched by id, or else by name. The matrix has those that every input has, since a
 /// gene that was not measured is not a zero. An h5ad written from the result has the others too,
@@ -140,7 +143,10 @@ fn stack_columns(samples: &[Sample], parts: &[Metadata]) -> Result<Vec<(String, 
     let mut pieces: Vec<(String, Vec<Option<Column>>)> = Vec::new();
     for (at, (sample, part)) in samples.iter().zip(parts).enumerate() {
         let repeat = |column: &Column| column.take(vec![Some(0); part.cell_names.len()]);
-        let mut columns = vec![(SAMPLE_COLUMN.into(), repeat(&Column::label(&sample.name)))];
+        let mut columns = Vec::from(
+            [SAMPLE_COLUMN, INPUT_COLUMN]
+                .map(|it| (it.into(), repeat(&Column::label(&sample.name)))),
+        );
         // An earlier run's results mean nothing across inputs: cluster 0 differs in each.
         for name in part.column_names()?.into_iter().filter(|it| !is_result(it)) {
             let column = part.column(&name)?;

@@ -3,7 +3,7 @@ use std::{fmt, ops::BitOr, path::Path};
 use qdiff_core::Matrix;
 use rayon::prelude::*;
 
-use crate::{Error, Result, read::Contents};
+use crate::{Error, Note, Result, allocate, read::Contents};
 
 /// What the values of a matrix are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +47,21 @@ pub(crate) fn decide(path: &Path, contents: &Contents, stated: Option<Scale>) ->
         return Ok(Scale::Log);
     };
     Err(Error::UnknownScale { path: path.into(), reason, layers: contents.other_layers.clone() })
+}
+
+/// Restates logarithms to another base, which every later step would take for natural ones.
+pub(crate) fn make_natural(path: &Path, contents: &mut Contents) -> Result<()> {
+    let Contents { matrix, metadata, log_base, .. } = contents;
+    let Some(base) = log_base.filter(|_| survey(matrix) & NEGATIVE == 0) else { return Ok(()) };
+    allocate::ensure(matrix.n_nonzero(), 8)?;
+    let values = matrix.values().par_iter().map(|value| value * base.ln() as f32).collect();
+    let (offsets, genes) = (matrix.offsets().into(), matrix.genes().into());
+    *matrix = Matrix::from_csr(matrix.n_genes(), offsets, genes, values)
+        .map_err(|it| metadata.explain(path, it))?;
+    metadata
+        .notes
+        .push(Note::Remark(format!("turned logarithms to base {base} into natural ones")));
+    Ok(())
 }
 
 fn negative_count(path: &Path, contents: &Contents) -> Error {

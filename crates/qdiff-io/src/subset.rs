@@ -54,8 +54,9 @@ impl Dataset {
     /// Keeps only some genes, as [`retain_cells`](Self::retain_cells) does cells.
     pub fn retain_genes(&mut self, keep: impl Fn(usize) -> bool) {
         self.matrix.retain_genes(&keep);
-        if let Some(ids) = &mut self.metadata.gene_ids {
-            retain_by_position(ids, &keep);
+        let Metadata { gene_ids, gene_symbols, .. } = &mut self.metadata;
+        for labels in gene_ids.iter_mut().chain(gene_symbols) {
+            retain_by_position(labels, &keep);
         }
         Part::retain(&mut self.metadata.genes, &mut self.metadata.gene_names, keep);
     }
@@ -72,6 +73,11 @@ impl Metadata {
             Some((part.names[row].as_str(), place.map(Fate::Kept).or_else(aside)?))
         };
         part.places().into_iter().enumerate().filter_map(fate).collect()
+    }
+
+    /// Whether [`retain_cells`](Dataset::retain_cells) left some out, besides any set aside.
+    pub fn is_selection(&self) -> bool {
+        self.cells.as_ref().is_some_and(|it| it.kept.len() + self.set_aside.len() < it.names.len())
     }
 
     /// A [column](Self::column) with a value for each cell of the [listing](Self::listing).

@@ -31,15 +31,48 @@ pub(crate) fn matrix_in(path: &Path) -> Option<PathBuf> {
     })
 }
 
+/// Whether reading `input` reads `file`: as itself, or as a list or a table that goes with it.
+///
+/// ```
+/// assert!(qdiff_io::is_read_with("tests/data/csr.h5ad", "tests/../tests/data/csr.h5ad"));
+/// assert!(!qdiff_io::is_read_with("tests/data/csr.h5ad", "tests/data/cells.csv"));
+/// ```
+pub fn is_read_with(input: impl AsRef<Path>, file: impl AsRef<Path>) -> bool {
+    let Ok(file) = fs::canonicalize(file) else { return false };
+    let matrix = matrix_in(input.as_ref()).unwrap_or_else(|| input.as_ref().into());
+    let is_it = |path: &Path| fs::canonicalize(path).is_ok_and(|it| it == file);
+    let is_10x = |name: String| {
+        ["barcodes.", "features.", "genes.", ".mtx"]
+            .iter()
+            .any(|it| name.to_lowercase().contains(it))
+            && !name.contains(".h5ad")
+    };
+    let whole = std::path::absolute(&matrix).unwrap_or_default();
+    let folder = if file_name(&matrix).contains(".mtx") { whole.parent() } else { Some(&*whole) };
+    let is_list =
+        is_10x(file_name(&file)) && folder.is_some_and(|it| is_it(&it.join(file_name(&file))));
+    let tables = [cells_of(&matrix), positions_of(&matrix)];
+    is_list || is_it(&matrix) || tables.iter().flatten().any(|it| is_it(it))
+}
+
 pub(crate) fn is_merscope(matrix: &Path) -> bool {
     let name = file_name(matrix);
     name.contains(MERSCOPE[0]) && name.contains(".csv") && !name.starts_with('.')
 }
 
-/// Whether a column of a table is one of MERSCOPE's barcodes that stand for no gene.
-pub(crate) fn is_blank(feature: &str) -> bool {
+/// What a feature of a table is, if it is one of MERSCOPE's barcodes that stand for no gene, or one of
+/// `htseq-count`'s tallies of reads without one.
+pub(crate) fn non_gene(feature: &str) -> Option<&'static str> {
+    const TALLIES: [&str; 5] = [
+        "__no_feature",
+        "__ambiguous",
+        "__too_low_aQual",
+        "__not_aligned",
+        "__alignment_not_unique",
+    ];
     let stem = feature.trim_end_matches(|it: char| it.is_ascii_digit());
-    stem.len() < feature.len() && ["Blank-", "Blank_", "Blank."].contains(&stem)
+    let is_blank = stem.len() < feature.len() && ["Blank-", "Blank_", "Blank."].contains(&stem);
+    is_blank.then_some("Blank").or(TALLIES.contains(&feature).then_some("unassigned"))
 }
 
 /// Space Ranger's table of positions for a 10x matrix file or folder.

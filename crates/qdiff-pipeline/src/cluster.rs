@@ -4,7 +4,7 @@ use qdiff_io::{Annotations, Column, Metadata};
 
 use crate::{
     Error, Frame, GraphOutcome, Input, Outcome, Result, Table,
-    record::{Record, key_or, path_of},
+    record::{Record, key_or, made_with, path_of},
     words::{count, first_few},
 };
 
@@ -43,6 +43,8 @@ pub struct ClusterOutcome {
     column: String,
     path: String,
     record: Record,
+    /// Stored markers of the clusters that these replace.
+    outdated: Option<String>,
 }
 
 impl Default for ClusterStep {
@@ -116,8 +118,14 @@ impl ClusterStep {
             .filter_map(|&it| if it { Some(n_named) } else { next.next() })
             .collect();
         let numbers = (0..n_named).map(|number| number.to_string());
+        let labels: Vec<_> = partition.labels().iter().map(|&it| renumbered[it as usize]).collect();
+        let is_unchanged =
+            |old: Column| old.to_categorical().0.into_iter().eq(labels.iter().copied().map(Some));
+        let outdated = made_with(&input.metadata, "markers", "by", &column)
+            .filter(|_| !input.metadata.column(&column).is_ok_and(is_unchanged));
         Ok(ClusterOutcome {
-            labels: partition.labels().iter().map(|&label| renumbered[label as usize]).collect(),
+            labels,
+            outdated,
             names: numbers.chain(is_empty.contains(&true).then(|| EMPTY.into())).collect(),
             modularity,
             choice,
@@ -197,7 +205,10 @@ impl Outcome for ClusterOutcome {
         let codes = self.labels.iter().copied().map(Some).collect();
         annotations
             .obs(&self.column, Column::Categorical { codes, categories: self.names.clone() });
-        annotations.uns(&self.path, self.record.clone().into());
+        self.outdated
+            .iter()
+            .fold(annotations, Annotations::remove_uns)
+            .uns(&self.path, self.record.clone().into());
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {

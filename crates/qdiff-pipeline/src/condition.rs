@@ -26,7 +26,7 @@ pub(crate) trait Columns {
 
 impl Columns for Sheet {
     fn has(&self, name: &str) -> bool {
-        self.headings().iter().any(|heading| heading == name)
+        self.headings().iter().any(|heading| heading.eq_ignore_ascii_case(name))
     }
 
     fn labels(&self, name: &str) -> Result<Labels> {

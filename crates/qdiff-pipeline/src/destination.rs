@@ -1,9 +1,9 @@
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
-use qdiff_io::{Annotations, Base, Dataset, Metadata, Output, write_matrix_table};
+use qdiff_io::{Annotations, Base, Dataset, Metadata, Output, is_read_with, write_matrix_table};
 
 use crate::{Error, Frame, Outcome, Result, Study, Table};
 
@@ -53,17 +53,12 @@ impl Destination {
     /// Checks that saving would not replace a file that is read, and that the output does not hold.
     ///
     /// # Errors
-    /// If the target is that file, or one of the files of that 10x folder.
+    /// If the target is that file, or one that is read with it.
     pub fn spare(&self, input: impl AsRef<Path>) -> Result<()> {
         let (Target::Table { path, .. } | Target::H5ad { path, .. }) = &self.0 else {
             return Ok(());
         };
-        let (Ok(target), Ok(input)) = (fs::canonicalize(path), fs::canonicalize(input)) else {
-            return Ok(());
-        };
-        let name = target.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_10x_list = ["barcodes", "features", "genes"].iter().any(|it| name.ends_with(it));
-        if target == input || !self.is_h5ad() && is_10x_list && target.parent() == Some(&input) {
+        if is_read_with(input, path) {
             let problem = "it is an input, and would be lost; choose another name";
             return Err(Error::Destination { path: path.clone(), problem });
         }

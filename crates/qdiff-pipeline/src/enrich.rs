@@ -70,7 +70,7 @@ impl EnrichStep {
 
     /// Checks that the sets have genes of this input, so that a mistake need not wait for programs.
     pub(crate) fn check(&self, input: &Metadata) -> Result<()> {
-        Ok(GeneSets::new(&input.gene_names, &self.sets).map(drop)?)
+        Ok(GeneSets::new(&input.genes().names, &self.sets).map(drop)?)
     }
 
     /// Tests every gene set.
@@ -83,11 +83,11 @@ impl EnrichStep {
             .genes_per_program
             .into_iter()
             .fold(EnrichmentTest::default(), EnrichmentTest::genes_per_program);
-        let gene_names = match source {
-            GeneSource::Programs(model) => &model.parts().genes.names,
-            GeneSource::List(_, input) => &input.gene_names,
+        let (of, gene_names) = match source {
+            GeneSource::Programs(model) => ("programs", model.parts().genes.names.clone()),
+            GeneSource::List(_, input) => ("list", input.genes().names),
         };
-        let sets = GeneSets::new(gene_names, &self.sets)?;
+        let sets = GeneSets::new(&gene_names, &self.sets)?;
         let (enrichment, list_names) = match source {
             GeneSource::Programs(model) => {
                 let weights = model.parts().weights.view();
@@ -95,12 +95,12 @@ impl EnrichStep {
             }
             GeneSource::List(genes, _) => (test.genes(&sets, genes)?, vec!["list".into()]),
         };
-        let settings = Record::default().with("gene_sets", &*self.file);
+        let settings = Record::default().with("gene_sets", &*self.file).with("of", of);
         Ok(EnrichOutcome {
             enrichment,
             list_names,
             set_names: self.sets.iter().map(|set| set.name.clone()).collect(),
-            gene_names: gene_names.clone(),
+            gene_names,
             path: path_of("enrich", self.key.as_deref()),
             record: Record::of_step(
                 settings.with_some("genes_per_program", self.genes_per_program.map(|it| it as i64)),

@@ -16,7 +16,8 @@ use crate::{
 /// Builds the graph of cells, or takes one that the input holds.
 ///
 /// A graph that an earlier run stored is reused if its settings, the input's values and any batches
-/// are the same, and it has not been edited since.
+/// are the same, and it has not been edited since. The graph of a [selection](crate::Study::select)
+/// does not replace another: it goes under the key `qdiff_selection`.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct GraphStep {
@@ -96,9 +97,15 @@ impl GraphStep {
     }
 
     fn complete(&self, input: &Input, shards: Option<&Shards>) -> Result<GraphOutcome> {
-        let keys = Keys::new(key_or(self.key.as_deref(), PREFIX)?);
         let batches = self.batches(input)?;
         let request = self.request(input, batches.as_ref());
+        let mut keys = Keys::new(key_or(self.key.as_deref(), PREFIX)?);
+        if self.key.is_none()
+            && input.metadata.is_selection()
+            && keys.is_taken(&input.metadata, &request)
+        {
+            keys = Keys::new(format!("{PREFIX}_selection"));
+        }
         let parts = shards.map(|it| it.of(&request)).transpose()?;
 
         let (mut settings, mut trials) = (self.kernel.settings(), Vec::new());

@@ -1,5 +1,6 @@
 //! The step that tests genes or programs between groups of cells.
 
+mod picture;
 mod replicated;
 mod report;
 mod samples;

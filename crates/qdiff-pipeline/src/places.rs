@@ -1,24 +1,19 @@
 //! Where the cells of an input are.
 
 mod layout;
+mod sections;
 
 use std::path::Path;
 
 use ndarray::Array2;
 use qdiff_core::Monitor;
 use qdiff_io::{Metadata, read_coordinates};
+use qdiff_plot::{Coloring, Figure, Scatter};
 use qdiff_spatial::{Tissue, TissueGraph};
 
 pub(crate) use self::layout::Layout;
-use crate::{
-    Error, Result,
-    columns::{Labels, known_as, labels},
-    words::count,
-};
-
-/// Names of columns that tell sections apart. Sections usually share one frame of coordinates, so
-/// without such a column they would be read as one tissue.
-const SECTIONS: [&str; 4] = ["library", "section", "slide", "sample"];
+use self::sections::{combine, sections};
+use crate::{Error, Result, columns::labels, words::count};
 
 /// Each cell's coordinates and section. A cell that lacks either has NaN for coordinates.
 #[derive(Debug, Clone)]
@@ -33,7 +28,7 @@ pub(crate) struct Places {
 
 impl Places {
     /// Takes coordinates from a table or else the input, and sections from a column of `obs`:
-    /// that which is named, or else one that goes by a usual name and lacks no value.
+    /// that which is named, or else those that go by a usual name.
     pub(crate) fn read(
         metadata: &Metadata,
         table: Option<&Path>,
@@ -45,18 +40,15 @@ impl Places {
             Some(table) => read_coordinates(table, &metadata.cell_names)?,
             None => metadata.coordinates()?.ok_or_else(|| Error::Data(missing.into()))?,
         };
-        let is_usable = |(codes, names): &Labels| names.len() > 1 && !codes.contains(&None);
-        let column = match sample {
-            Some(column) => Some(column.into()),
-            None => known_as(metadata, &SECTIONS)?
-                .into_iter()
-                .find(|it| is_usable(&it.1))
-                .map(|it| it.0),
+        let columns = match sample {
+            Some(column) => vec![(column.into(), labels(metadata, column)?)],
+            None => sections(metadata, coordinates.view())?,
         };
-        let (codes, names) = match &column {
-            Some(column) => labels(metadata, column)?,
-            None => (vec![Some(0); coordinates.nrows()], Vec::new()),
+        let (codes, names) = match &columns[..] {
+            [(_, given)] if sample.is_some() => given.clone(),
+            all => combine(all.iter().map(|it| &it.1), coordinates.nrows()),
         };
+        let column = columns.into_iter().map(|it| it.0).reduce(|a, b| format!("{a}, {b}"));
         for (mut place, _) in coordinates.outer_iter_mut().zip(&codes).filter(|it| it.1.is_none()) {
             place.fill(f64::NAN);
         }
@@ -72,6 +64,22 @@ impl Places {
     pub(crate) fn describe(&self, tissue: &Tissue) -> String {
         let by = self.column.as_ref().map(|it| format!(", by {it:?}")).unwrap_or_default();
         format!("{} in {} dimensions{by}", count(tissue.n_samples(), "sample"), tissue.dimensions())
+    }
+
+    /// The cells in the colours of their labels.
+    pub(crate) fn draw(
+        &self,
+        title: &str,
+        codes: &[Option<u32>],
+        names: &[String],
+    ) -> Result<Figure> {
+        let layout = Layout::new(self);
+        let size = if layout.n_panels > 1 { 900.0 } else { 560.0 };
+        // Dots that nearly touch read as areas.
+        let radius = (0.36 * layout.spacing * size).clamp(0.6, 8.0) as f32;
+        let scatter = Scatter::default().title(format!("{title}{}", layout.caption)).y_down(true);
+        let coloring = Coloring::Categories { codes, names };
+        Ok(scatter.size(size as u32).radius(radius).draw(layout.points.view(), coloring)?)
     }
 
     pub(crate) fn tissue(&self, monitor: &Monitor) -> Result<Tissue> {

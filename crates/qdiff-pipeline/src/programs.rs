@@ -4,12 +4,13 @@ use qdiff_factor::{
     projection::{Kind, Model},
 };
 use qdiff_io::{Annotations, Metadata};
+use qdiff_plot::{Bars, Figure};
 
 use crate::{
     Frame, GraphOutcome, Input, Outcome, Result, Table,
     families::dominant_family,
     model::{record_of, score_names},
-    record::{Record, key_or, path_of},
+    record::{Record, key_or, made_with, path_of},
     words::{count, first_few},
 };
 
@@ -55,6 +56,8 @@ pub struct ProgramOutcome {
     key: String,
     path: String,
     record: Record,
+    /// Stored results about the programs that these replace.
+    outdated: Vec<String>,
 }
 
 impl Default for ProgramStep {
@@ -119,8 +122,14 @@ impl ProgramStep {
             .with("explained", programs.explained)
             .with("converged", programs.converged);
         let model = Model::from_programs(&programs, cells, input.metadata.genes())?;
-        let flag = |genes: &Vec<_>| dominant_family(genes, &input.metadata.gene_names);
+        let flag = |genes: &Vec<_>| dominant_family(genes, &model.parts().genes.names);
+        let (stored, usages) = (&input.metadata, format!("X_{key}"));
+        let sets = made_with(stored, "enrich", "of", "programs").filter(|_| self.key.is_none());
+        let mut outdated: Vec<_> =
+            sets.into_iter().chain(made_with(stored, "markers", "usages", &usages)).collect();
+        outdated.retain(|_| !stored.embedding(&usages).is_ok_and(|old| old == programs.usages));
         Ok(ProgramOutcome {
+            outdated,
             flags: programs.top_genes(TOP_GENES).iter().map(flag).collect(),
             programs,
             model,
@@ -132,6 +141,21 @@ impl ProgramStep {
 }
 
 impl ProgramOutcome {
+    /// Draws the ten heaviest genes of each program as bars.
+    ///
+    /// # Errors
+    /// As [`Bars::draw`].
+    pub fn draw(&self) -> Result<Figure> {
+        let panel = |bars: Bars, (at, genes): (usize, &Vec<_>)| {
+            bars.panel(
+                self.title(at),
+                genes.iter().map(|&(gene, weight)| (self.gene(gene), weight)),
+            )
+        };
+        let top = self.programs.top_genes(10);
+        Ok(top.iter().enumerate().take(Bars::MOST).fold(Bars::default(), panel).draw()?)
+    }
+
     /// The table `program,gene,weight` of each program's 50 heaviest genes.
     pub fn top_genes(&self) -> Frame {
         let (names, top) = (self.names(), self.programs.top_genes(TOP_GENES));
@@ -195,7 +219,9 @@ impl Outcome for ProgramOutcome {
                 self.flags.iter().map(|it| it.unwrap_or_default().to_owned()).collect::<Vec<_>>(),
             )
             .with("top_genes", self.top_genes());
-        annotations
+        self.outdated
+            .iter()
+            .fold(annotations, Annotations::remove_uns)
             .obsm(format!("X_{}", self.key), self.programs.usages.view())
             .varm(format!("{}_programs", self.key), self.programs.weights.t())
             .uns(&self.path, record.into());

@@ -1,5 +1,7 @@
 //! Quality control: what each cell holds, and which cells and genes are left out.
 
+mod droplets;
+
 use qdiff_io::{Column, Dataset, Metadata, Note, Scale, Value};
 use rayon::prelude::*;
 
@@ -7,7 +9,7 @@ use crate::{
     Error, Frame, Result,
     families::{is_mitochondrial, matches_pattern},
     record::{Record, path_of},
-    words::{count, first_few, grouped},
+    words::{count, first_few, rounded},
 };
 
 /// The columns of `obs` that hold each cell's measures, and what each is in words.
@@ -84,13 +86,14 @@ impl Quality {
     pub(crate) fn judge(&self, dataset: &mut Dataset) -> Result<Verdicts> {
         let measures = Measures::of(dataset);
         let is_filtering = self.min_genes.is_some() || self.max_mito.is_some();
+        let filters = self.with_earlier(&dataset.metadata, &measures)?;
         let codes = if is_filtering {
-            Some(self.codes(dataset.scale, &measures)?)
+            Some(filters.codes(dataset, &measures)?)
         } else {
             stored_codes(&dataset.metadata)?
         };
-        if self.min_genes.is_none() && (is_filtering || codes.is_none()) {
-            refuse_droplets(dataset, &measures.genes)?;
+        if filters.min_genes.is_none() && (is_filtering || codes.is_none()) {
+            droplets::refuse(&dataset.metadata, &measures.genes)?;
         }
 
         let metadata = &mut dataset.metadata;
@@ -106,11 +109,13 @@ impl Quality {
                 (codes.iter().copied().map(Some).collect(), VERDICTS.map(String::from).into());
             metadata.add_column(VERDICT, Column::Categorical { codes, categories })?;
             let settings = Record::default()
-                .with_some("min_genes", self.min_genes.map(|it| it as i64))
-                .with_some("max_mito", self.max_mito);
+                .with_some("min_genes", filters.min_genes.map(|it| it as i64))
+                .with_some("max_mito", filters.max_mito);
+            metadata.notes.push(Note::Remark(filters.words()));
             metadata.add_uns(path_of("qc", None), Record::of_step(settings).into());
         } else if codes.iter().any(|&code| code > 0) {
-            let words = format!("followed the filter in {VERDICT}; --min-genes 0 lifts it");
+            let words =
+                format!("followed the filter in {VERDICT}; --min-genes 0 --max-mito 1 lift it");
             metadata.notes.push(Note::Remark(words));
         }
         Ok(Verdicts(
@@ -118,20 +123,45 @@ impl Quality {
         ))
     }
 
-    fn codes(&self, scale: Scale, measures: &Measures) -> Result<Vec<u32>> {
-        if self.max_mito.is_some() && measures.mito.is_none() {
-            return Err(Error::Data(match scale {
+    /// These filters, and those of an earlier run that they do not replace.
+    fn with_earlier(&self, metadata: &Metadata, measures: &Measures) -> Result<Self> {
+        let (mut filters, stored) = (self.clone(), metadata.uns(&path_of("qc/settings", None))?);
+        let earlier = |name| stored.as_ref()?.get(name);
+        if let Some(&Value::Integer(genes)) = earlier("min_genes") {
+            filters.min_genes.get_or_insert(genes as usize);
+        }
+        if let Some(&Value::Float(share)) = earlier("max_mito").filter(|_| measures.mito.is_some())
+        {
+            filters.max_mito.get_or_insert(share);
+        }
+        Ok(filters)
+    }
+
+    fn words(&self) -> String {
+        let genes = self.min_genes.map(|it| format!("at least {}", count(it, "gene")));
+        let mito =
+            self.max_mito.map(|it| format!("a mitochondrial share of at most {}", rounded(it)));
+        format!("a cell needs {}", genes.into_iter().chain(mito).collect::<Vec<_>>().join(" and "))
+    }
+
+    /// A filter that is not set leaves its earlier verdicts standing.
+    fn codes(&self, dataset: &Dataset, measures: &Measures) -> Result<Vec<u32>> {
+        if self.max_mito.is_some_and(|it| it < 1.0) && measures.mito.is_none() {
+            return Err(Error::Data(match dataset.scale {
                 Scale::Counts => {
-                    "no gene is named like MT-CO1, so --max-mito cannot be applied".into()
+                    "no gene is named like MT-CO1 (or an input lacks them), so --max-mito cannot be applied".into()
                 }
                 Scale::Log => "--max-mito needs counts; choose them with --layer".into(),
             }));
         }
+        let earlier = stored_codes(&dataset.metadata)?.unwrap_or_default();
         let is_dying = |cell: usize| {
-            self.max_mito.zip(measures.mito.as_ref()).is_some_and(|(most, it)| it[cell] > most)
+            let exceeds = |most| measures.mito.as_ref().is_some_and(|it| it[cell] > most);
+            self.max_mito.map_or(earlier.get(cell) == Some(&2), exceeds)
         };
         let code = |(cell, &genes): (usize, &usize)| {
-            if genes < self.min_genes.unwrap_or(0) { 1 } else { 2 * u32::from(is_dying(cell)) }
+            let is_thin = self.min_genes.map_or(earlier.get(cell) == Some(&1), |it| genes < it);
+            if is_thin { 1 } else { 2 * u32::from(is_dying(cell)) }
         };
         Ok(measures.genes.iter().enumerate().map(code).collect())
     }
@@ -197,7 +227,7 @@ impl Verdicts {
 impl Measures {
     fn of(dataset: &Dataset) -> Self {
         let is_mito: Vec<bool> =
-            dataset.metadata.gene_names.iter().map(|it| is_mitochondrial(it)).collect();
+            dataset.metadata.genes().names.iter().map(|it| is_mitochondrial(it)).collect();
         let mito_genes: Vec<u32> =
             (0..).zip(&is_mito).filter_map(|(gene, &is)| is.then_some(gene)).collect();
         let rows = || dataset.matrix.par_rows();
@@ -233,24 +263,4 @@ fn stored_codes(metadata: &Metadata) -> Result<Option<Vec<u32>>> {
     let (codes, labels) = metadata.column(VERDICT)?.to_categorical();
     let ours = |code: u32| VERDICTS.iter().position(|it| *it == labels[code as usize]);
     Ok(Some(codes.into_iter().map(|code| code.and_then(ours).unwrap_or(0) as u32).collect()))
-}
-
-/// Most droplets hold no cell, only a few stray molecules. Spots and panels are sparse by nature.
-fn refuse_droplets(dataset: &Dataset, genes: &[usize]) -> Result<()> {
-    const FEW: usize = 50;
-    let n_sparse = genes.iter().filter(|&&it| it < FEW).count();
-    let n_full = genes.iter().filter(|&&it| it >= 5 * FEW).count();
-    if 2 * n_sparse <= genes.len()
-        || n_sparse < 500
-        || n_full < 20
-        || dataset.metadata.coordinates()?.is_some()
-    {
-        return Ok(());
-    }
-    Err(Error::Data(format!(
-        "this looks like an unfiltered droplet matrix: {} of its {} barcodes have fewer than {FEW} \
-         genes; read filtered_feature_bc_matrix instead, or give --min-genes, such as 200",
-        grouped(n_sparse),
-        grouped(genes.len())
-    )))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use qdiff_core::{InnerBandwidth, KernelSettings, Method, Search};
-use qdiff_io::Value;
+use qdiff_io::{Metadata, Value};
 
 use crate::{Error, Result};
 
@@ -96,4 +96,15 @@ pub(crate) fn key_or(given: Option<&str>, usual: &str) -> Result<String> {
 /// Where a step's record goes. A renamed result has its own, so that several can coexist.
 pub(crate) fn path_of(step: &str, renamed: Option<&str>) -> String {
     renamed.map_or_else(|| format!("{PREFIX}/{step}"), |key| format!("{PREFIX}/{step}_{key}"))
+}
+
+/// The place of a step's stored result, if that was made with this value of a setting.
+pub(crate) fn made_with(
+    input: &Metadata,
+    step: &str,
+    setting: &str,
+    value: &str,
+) -> Option<String> {
+    let path = path_of(step, None);
+    (input.uns(&format!("{path}/settings/{setting}")).ok()?? == value.into()).then_some(path)
 }

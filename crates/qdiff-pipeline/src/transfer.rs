@@ -15,8 +15,8 @@ const UNSURE: f64 = 0.5;
 /// Maps new cells onto the graph of a reference, and gives them its labels.
 ///
 /// The graph is built on the genes that both have, matched by Ensembl id or by symbol. Counts are
-/// normalised over those genes alone. If only one of the two is log-normalised, that is undone
-/// first, on the assumption that it was `ln(1 + x)`.
+/// normalised over those genes alone. A log-normalisation is undone first, on the assumption that it
+/// was `ln(1 + x)`; two inputs of which one has negative values are taken as they are.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct TransferStep {
@@ -80,11 +80,13 @@ impl TransferStep {
         let column = key_or(self.key.as_deref(), "qdiff_label")?;
         let (labels, names) = reference.metadata.column(&self.labels)?.to_categorical();
         let (of_reference, of_new) = shared_genes(&reference.metadata, &new.metadata)?;
-        let are_logs = reference.scale == Scale::Log && new.scale == Scale::Log;
+        let is_signed = |it: &&Dataset| it.matrix.values().iter().any(|&value| value < 0.0);
+        let are_logs = [reference, new].iter().all(|it| it.scale == Scale::Log);
+        let are_scores = are_logs && [reference, new].iter().any(is_signed);
         let prepare = |dataset: &Dataset, genes: &[u32], normalization| -> Result<Expression> {
             let matrix = dataset.matrix.select_genes(genes)?;
             Ok(match dataset.scale {
-                _ if are_logs => Expression::from_log(matrix),
+                _ if are_scores => Expression::from_log(matrix),
                 Scale::Log => Expression::from_counts(undo_log(&matrix)?, normalization)?,
                 Scale::Counts => Expression::from_counts(matrix, normalization)?,
             })

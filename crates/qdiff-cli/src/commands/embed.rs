@@ -57,16 +57,17 @@ impl Arguments {
         step = self.time.into_iter().fold(step, EmbedStep::time);
         step = self.key_added.iter().fold(step, EmbedStep::key);
 
+        anyhow::ensure!(self.plot.is_none() || self.dimensions > 1, "--plot needs two dimensions");
+        // With --branches, those are the colours unless another column is named.
+        let color = self.color.as_deref().filter(|&it| !self.branches || it != "qdiff_branch");
         let picture = self.plot.as_ref().map(Picture::create).transpose()?;
         let graph_step = self.graph.step(&destination, context)?;
         let input = self.files.inputs.read(context)?;
         // A misspelt column should not wait for the embedding.
-        self.color.iter().try_for_each(|it| input.metadata.column(it).map(drop))?;
+        color.iter().try_for_each(|it| input.metadata.column(it).map(drop))?;
         let graph = context.reported(graph_step.run(&input))?;
         let embedding = context.reported(step.run(&input, &graph))?;
         context.save(destination, &input.metadata, &[&graph, &embedding])?;
-        picture.map_or(Ok(()), |it| {
-            Ok(it.save(&embedding.draw(&input.metadata, self.color.as_deref())?)?)
-        })
+        picture.map_or(Ok(()), |it| Ok(it.save(&embedding.draw(&input.metadata, color)?)?))
     }
 }

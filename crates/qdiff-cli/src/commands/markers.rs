@@ -1,8 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
-use qdiff::{pipeline::MarkerStep, stats::Statistic};
+use qdiff::{
+    pipeline::{MarkerStep, Picture},
+    stats::Statistic,
+};
 
 use crate::{Context, options::Files};
 
@@ -72,6 +75,10 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     overlap: Option<PathBuf>,
 
+    /// Draw a dot plot of the best markers to this .svg or .png
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+
     /// A name for the result in an h5ad, which puts it in uns/qdiff/markers_KEY
     #[arg(long, value_name = "KEY")]
     key_added: Option<String>,
@@ -112,6 +119,7 @@ impl Arguments {
             "--sums and --overlap name the same file"
         );
         let sums = self.files.side_table(self.sums.as_ref())?;
+        let picture = self.plot.as_ref().map(Picture::create).transpose()?;
         let input = self.files.inputs.read(context)?;
         let markers = context.reported(step.run(&input))?;
         if let Some(table) = sums {
@@ -120,6 +128,8 @@ impl Arguments {
         if let Some(table) = overlap {
             table.save_frame(&markers.overlap()?)?;
         }
-        context.save(destination, &input.metadata, &[&markers])
+        context.save(destination, &input.metadata, &[&markers])?;
+        let Some(picture) = picture else { return Ok(()) };
+        Ok(picture.save(&markers.draw()?.context("no marker is significant, so none is drawn")?)?)
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use qdiff::pipeline::{Outcome, ProgramStep, Variant};
+use qdiff::pipeline::{Outcome, Picture, ProgramStep, Variant};
 
 use crate::{
     Context,
@@ -34,6 +34,10 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     top_genes: Option<PathBuf>,
 
+    /// Draw each program's heaviest genes to this .svg or .png
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+
     /// The name of the result in an h5ad: obsm/X_KEY and varm/KEY_programs [default: qnmf]
     #[arg(long, value_name = "KEY")]
     key_added: Option<String>,
@@ -63,6 +67,7 @@ impl Arguments {
 
         let (destination, top_genes) =
             (self.files.destination()?, self.files.side_table(self.top_genes.as_ref())?);
+        let picture = self.plot.as_ref().map(Picture::create).transpose()?;
         let graph_step = self.graph.step(&destination, context)?;
         let input = self.files.inputs.read(context)?;
         let mut graph = None;
@@ -78,6 +83,7 @@ impl Arguments {
         if let Some(table) = top_genes {
             table.save_frame(&programs.top_genes())?;
         }
+        picture.into_iter().try_for_each(|it| it.save(&programs.draw()?))?;
         let mut outcomes: Vec<&dyn Outcome> = graph.iter().map(|it| it as _).collect();
         outcomes.push(&programs);
         context.save(destination, &input.metadata, &outcomes)

@@ -27,8 +27,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "TABLE")]
     coordinates: Option<PathBuf>,
 
-    /// The column of obs that tells several sections apart [default: library_id, section, slide or
-    /// sample, if any]
+    /// The column of obs that tells several sections apart [default: each input, and columns such as
+    /// library_id or sample]
     #[arg(long, value_name = "COLUMN")]
     sample: Option<String>,
 

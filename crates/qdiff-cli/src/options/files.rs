@@ -1,12 +1,9 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use qdiff::{
-    io::{Metadata, Output},
+    io::{Metadata, Output, is_read_with},
     pipeline::{Destination, Outcome},
 };
 
@@ -52,12 +49,9 @@ impl Files {
     /// Claims the output for a shard, which holds nothing of the input.
     pub(crate) fn for_part(&self, others: Option<&PathBuf>) -> Result<Output> {
         let path = self.output.as_ref().context("a shard needs a file; name one with -o")?;
-        let (study, target) = (self.inputs.sources()?, fs::canonicalize(path).ok());
+        let study = self.inputs.sources()?;
         let lists = self.inputs.gene_lists().map(Path::new).chain(others.map(PathBuf::as_path));
-        let is_input = study
-            .paths()
-            .chain(lists)
-            .any(|it| fs::canonicalize(it).is_ok_and(|it| target.as_ref() == Some(&it)));
+        let is_input = study.paths().chain(lists).any(|it| is_read_with(it, path));
         ensure!(
             !is_input,
             "{} is an input, and would be lost; choose another name",

@@ -1,4 +1,7 @@
-use std::path::PathBuf;
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use clap::Args;
@@ -68,7 +71,13 @@ impl Inputs {
 
     /// The files that list genes to exclude.
     pub(crate) fn gene_lists(&self) -> impl Iterator<Item = &String> {
-        self.exclude_genes.iter().flatten().filter(|it| std::path::Path::new(it).is_file())
+        self.exclude_genes.iter().flatten().filter(|it| {
+            let path = Path::new(it);
+            let is_text = |it: &OsStr| {
+                ["txt", "csv", "tsv", "gz"].iter().any(|end| it.eq_ignore_ascii_case(end))
+            };
+            path.is_file() || path.extension().is_some_and(is_text)
+        })
     }
 
     /// Reads the values as the files have them.
@@ -102,7 +111,11 @@ impl Inputs {
     pub(crate) fn read_unscaled(&self, context: &Context) -> Result<Dataset> {
         let dataset = self.dataset(context)?;
         let Dataset { matrix, scale, metadata } = &dataset;
-        context.console.report(&qdiff::pipeline::describe(matrix, &scale.to_string(), metadata));
+        context.console.report(&qdiff::pipeline::describe(
+            matrix,
+            &format!("scale: {scale}"),
+            metadata,
+        ));
         Ok(dataset)
     }
 }

@@ -17,13 +17,15 @@ fn cells_that_fail_keep_their_rows_and_stay_out() {
 
     folder.run("qc cells.csv --min-genes 2 --max-mito 0.2 --exclude-genes mt-* -o marked.h5ad");
     assert_eq!(folder.read("marked.h5ad").matrix, folder.read("cells.csv").matrix);
+    let looser = folder.run("qc marked.h5ad --min-genes 1");
+    assert_eq!(looser.column("qc"), ["kept", "too mitochondrial", "kept", "kept", "kept"]);
     let later = folder.run("cluster marked.h5ad");
     assert_eq!(later.column("cluster"), ["0", "", "", "0", "0"]);
     assert_eq!(later.column("qc"), printed.column("qc"));
     assert!(later.summary.contains("3 cells x 3 genes"), "{}", later.summary);
     assert!(
         folder
-            .run("cluster marked.h5ad --min-genes 0 --exclude-genes=")
+            .run("cluster marked.h5ad --min-genes 0 --max-mito 1 --exclude-genes=")
             .summary
             .contains("5 cells x 4 genes")
     );
@@ -34,6 +36,7 @@ fn filters_that_cannot_be_meant_are_refused() {
     let folder = Folder::with_cells();
     folder.refuses("qc cells.h5ad --max-mito 10", "0 to 1");
     folder.refuses("qc cells.h5ad --max-mito 10%", "no gene is named like");
+    folder.refuses("qc cells.h5ad --exclude-genes absent.txt", "absent.txt");
     folder.refuses("qc cells.h5ad --min-genes 99999", "no cell passes");
     folder.refuses("qc cells.h5ad --where label=type_9", "type_2");
     folder.refuses("qc cells.h5ad --where kind=B", "label");
@@ -60,6 +63,21 @@ fn a_selection_gives_what_a_file_of_those_cells_gives() {
 }
 
 #[test]
+fn new_results_leave_the_whole_graph_and_remove_what_they_outdate() {
+    let folder = Folder::with_cells();
+    let has = |entry| folder.read("cells.h5ad").metadata.uns(entry).unwrap().is_some();
+    folder.run("cluster cells.h5ad -o cells.h5ad");
+    folder.run("markers cells.h5ad -o cells.h5ad --plot dots.svg");
+    folder.run("cluster cells.h5ad --where qdiff_cluster=0 --key-added sub -o cells.h5ad");
+    assert!(folder.run("cluster cells.h5ad -o cells.h5ad").summary.contains("Reused"));
+    assert!(
+        has("qdiff/markers") && has("qdiff_selection/graph") && folder.path("dots.svg").exists()
+    );
+    folder.run("cluster cells.h5ad --resolution 5 -o cells.h5ad");
+    assert!(!has("qdiff/markers"));
+}
+
+#[test]
 fn a_droplet_matrix_is_refused_until_it_is_filtered() {
     let folder = Folder::new();
     let entries: Vec<_> = (1..=2000)
@@ -80,6 +98,7 @@ fn a_droplet_matrix_is_refused_until_it_is_filtered() {
     folder.write("genes.tsv", &names(400));
     folder.write("barcodes.tsv", &names(2000));
     folder.refuses("cluster matrix.mtx", "unfiltered droplet matrix");
+    folder.refuses("qc matrix.mtx --min-genes 200 -o barcodes.tsv", "would be lost");
     folder.run("cluster matrix.mtx --min-genes 200 -o cells.h5ad");
     assert!(folder.run("embed cells.h5ad").summary.contains("Read 40 cells"));
 }

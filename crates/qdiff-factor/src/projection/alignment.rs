@@ -92,8 +92,8 @@ impl<'a> Alignment<'a> {
 /// The samples as if their counts had been scaled to `total`, where both totals are known.
 fn at_total(samples: &Expression, total: Option<f64>) -> Result<Cow<'_, Matrix>, Error> {
     let matrix = samples.matrix();
-    let ratio = total.zip(samples.total()).map_or(1.0, |(wanted, used)| wanted / used);
-    if ratio == 1.0 {
+    let ratio = total.zip(samples.evident_total()).map_or(1.0, |(wanted, used)| wanted / used);
+    if (ratio - 1.0).abs() < 1e-6 {
         return Ok(Cow::Borrowed(matrix));
     }
     let (job, advice) = ("rescaling the samples", "normalise them to the model's total");

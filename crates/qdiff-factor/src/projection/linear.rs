@@ -103,7 +103,7 @@ impl LinearMap {
         let errors = squares(&(matrix.apply(slopes.view()) - targets));
         let weights = narrow(&(slopes.mapv(f64::from) * lengths / unit)).reversed_axes();
         let weights = weights.as_standard_layout().into_owned();
-        let statistics = (&matrix.moments, reference.total());
+        let statistics = (&matrix.moments, reference.evident_total());
         Ok(LinearFit {
             model: Model::new(Kind::Linear, genes, weights, narrow(&centers).to_vec(), statistics)?,
             explained: errors.iter().map(|error| 1.0 - error).collect(),

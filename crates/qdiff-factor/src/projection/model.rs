@@ -96,7 +96,7 @@ impl Model {
         reference: &Expression,
         genes: Genes,
     ) -> Result<Self, Error> {
-        let statistics = (&Moments::new(reference.matrix()), reference.total());
+        let statistics = (&Moments::new(reference.matrix()), reference.evident_total());
         Self::new(Kind::Programs, genes, programs.weights.clone(), Vec::new(), statistics)
     }
 

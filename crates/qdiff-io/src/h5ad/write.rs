@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    H5ad, ID_COLUMNS, Place,
+    H5ad, Place,
     element::{self, Encoding},
+    features::ID_COLUMNS,
     frame::Frame,
     uns,
     upgrade::upgrade,

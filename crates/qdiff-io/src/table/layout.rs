@@ -73,6 +73,8 @@ impl Layout {
             Some(format!("field {field} of the header is empty; expected a name for each column"))
         } else if let Some(total) = self.columns.last().filter(|name| is_total(name)) {
             Some(format!("the column {total:?} is neither a cell nor a gene; remove it"))
+        } else if let Some(name) = annotation_among(&self.columns) {
+            Some(format!("the column {name:?} is neither a cell nor a gene; remove it"))
         } else if !has_corner && orientation::is_label(&self.columns[0]) {
             let (names, fields) = (self.columns.len(), self.columns.len() + 1);
             Some(format!("the header has {names} fields, but the lines below have {fields}"))
@@ -166,4 +168,14 @@ pub(super) fn sample_records(path: &Path, sample: &[u8], dialect: Dialect) -> Re
         records.push(record.clone());
     }
     Ok(records)
+}
+
+/// A heading that annotations commonly have, whose numbers would pass for counts.
+fn annotation_among(headings: &[String]) -> Option<&String> {
+    const USUAL: &str = "batch cluster leiden louvain seurat_clusters n_counts n_genes total_counts \
+        nCount_RNA nFeature_RNA center_x x_centroid length";
+    let find = |name: &str| headings.iter().find(|it| it.eq_ignore_ascii_case(name));
+    // In a small table, x and y may be the names of anything.
+    let position = || find("y").and(find("x")).filter(|_| headings.len() >= 10);
+    USUAL.split_whitespace().find_map(find).or_else(position)
 }

@@ -130,13 +130,15 @@ impl Sheet {
         SheetColumn { sheet: self, at: 0 }
     }
 
-    /// The column with that heading.
+    /// The column with that heading, or else with that heading in another letter case.
     ///
     /// # Errors
     /// [`Error::NotFound`], which lists the first columns; or if the heading is there twice.
     pub fn column(&self, heading: &str) -> Result<SheetColumn<'_>> {
         const LISTED: usize = 60;
-        let mut found = self.columns().filter(|column| column.heading() == heading);
+        let is_exact = self.headings.iter().any(|it| it == heading);
+        let fits = |it: &str| it == heading || !is_exact && it.eq_ignore_ascii_case(heading);
+        let mut found = self.columns().filter(|column| fits(column.heading()));
         match (found.next(), found.next()) {
             (Some(column), None) => Ok(column),
             (Some(_), Some(_)) => {

@@ -1,7 +1,7 @@
 //! A graph in an h5ad, laid out as scanpy's `neighbors` lays out its own.
 
 use qdiff_core::{AffinityGraph, CellGraph};
-use qdiff_io::{Annotations, Metadata};
+use qdiff_io::{Annotations, Metadata, Value};
 
 use crate::{Error, Result, fingerprint, record::Record};
 
@@ -66,6 +66,12 @@ impl Keys {
         let graph =
             AffinityGraph::from_sprs(input.graph(&self.connectivities).ok()?.view()).ok()?;
         (record.get("fingerprint") == Some(&fingerprint::of_graph(&graph).into())).then_some(graph)
+    }
+
+    /// Whether the input holds a graph of other values under these keys.
+    pub(super) fn is_taken(&self, input: &Metadata, request: &Record) -> bool {
+        let stored = input.uns(&self.path("graph/input")).ok().flatten();
+        stored.is_some() && stored.as_ref() != Value::from(request.clone()).get("input")
     }
 
     fn path(&self, entry: &str) -> String {

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use qdiff_io::Column;
-use qdiff_plot::{Bars, DotPlot, Figure};
+use qdiff_plot::{DotPlot, Figure};
 
 use super::Analysis;
 use crate::{
@@ -15,10 +15,8 @@ const OWN_COLUMNS: usize = 8;
 const MOST_LABELS: usize = 48;
 
 const SIDES: [u32; 2] = [560, 320];
-/// The largest clusters are shown in the dot plots, with about this many genes in all.
+/// The largest clusters are shown in the dot plot.
 const DOT_ROWS: usize = 50;
-const DOT_COLUMNS: usize = 50;
-const GENES_PER_PROGRAM: usize = 10;
 
 impl Analysis {
     pub(crate) fn cell_sections(&self) -> Result<Vec<Section>> {
@@ -72,17 +70,14 @@ impl Analysis {
     }
 
     fn program_section(&self, programs: &ProgramOutcome) -> Result<Section> {
-        let (names, mut bars) = (programs.names(), Bars::default());
-        let top = programs.programs.top_genes(GENES_PER_PROGRAM);
-        for (at, genes) in top.iter().enumerate().take(Bars::MOST) {
-            bars =
-                bars.panel(programs.title(at), genes.iter().map(|it| (programs.gene(it.0), it.1)));
-        }
         let section = Section::new("Programs")
             .summary(&programs.summary()[..2])
-            .figures([bars.draw()?], "The ten heaviest genes of each program, with their weights.")
             .figures(
-                self.usage_dots(programs, &names)?,
+                [programs.draw()?],
+                "The ten heaviest genes of each program, with their weights.",
+            )
+            .figures(
+                self.usage_dots(programs, &programs.names())?,
                 "How much each cluster uses each program.",
             );
         Ok(match &self.enrichment {
@@ -132,29 +127,8 @@ fn is_worth_drawing(column: &Column) -> bool {
 }
 
 fn marker_section(found: &MarkerOutcome) -> Result<Section> {
-    let shown = &found.markers.comparisons[..found.markers.comparisons.len().min(DOT_ROWS)];
-    let (mut genes, each) = (Vec::new(), (DOT_COLUMNS / shown.len().max(1)).clamp(1, 6));
-    for comparison in shown {
-        let up = comparison.significant(0.05).filter(|it| it.is_up()).map(|it| it.feature);
-        genes.extend(up.filter(|gene| !genes.contains(gene)).take(each).collect::<Vec<_>>());
-    }
-    let section = Section::new("Markers").summary(&found.summary());
-    if genes.is_empty() {
-        return Ok(section);
-    }
-    let [mut means, mut shares] = [(); 2].map(|()| Array2::zeros((shown.len(), genes.len())));
-    for (row, comparison) in shown.iter().enumerate() {
-        for marker in &comparison.markers {
-            if let Some(column) = genes.iter().position(|&gene| gene == marker.feature) {
-                (means[[row, column]], shares[[row, column]]) = (marker.mean, marker.share);
-            }
-        }
-    }
-    let clusters = rows(shown.iter().map(|it| &found.group_names[it.group as usize]));
-    let plot =
-        DotPlot::new(clusters, genes.iter().map(|&gene| &found.feature_names[gene as usize]));
-    Ok(section.figures(
-        [plot.draw(means.view(), shares.view())?],
+    Ok(Section::new("Markers").summary(&found.summary()).figures(
+        found.draw()?,
         "The best markers of each cluster. The clusters were found in these same values, so the \
          p-values rank genes, and are no evidence that a cluster is real.",
     ))

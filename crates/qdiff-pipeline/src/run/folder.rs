@@ -31,6 +31,7 @@ pub struct Folder {
     path: PathBuf,
     result: Destination,
     report: Output,
+    has_earlier_run: bool,
 }
 
 impl Folder {
@@ -44,7 +45,14 @@ impl Folder {
             .map_err(|cause| qdiff_io::Error::Io { path: path.clone(), cause })?;
         let result = Destination::file(path.join("result.h5ad"))?;
         result.spare_study(study)?;
-        let folder = Self { report: Output::create(path.join("report.html"))?, result, path };
+        let has_earlier_run =
+            ["result.h5ad", "report.html"].iter().all(|it| path.join(it).exists());
+        let folder = Self {
+            has_earlier_run,
+            report: Output::create(path.join("report.html"))?,
+            result,
+            path,
+        };
         study.paths().try_for_each(|input| folder.spare(input))?;
         Ok(folder)
     }
@@ -58,7 +66,7 @@ impl Folder {
         names.try_for_each(|name| Destination::file(self.path.join(name))?.spare(&input))
     }
 
-    /// Writes everything.
+    /// Writes everything, and removes an earlier run's tables of steps that this one lacks.
     ///
     /// # Errors
     /// If writing fails.
@@ -66,6 +74,15 @@ impl Folder {
         let (input, outcomes) = (&analysis.input.metadata, analysis.outcomes());
         let table = |name: &str| Destination::file(self.path.join(name));
         self.result.save(input, &outcomes.iter().map(|it| it.1).collect::<Vec<_>>())?;
+        let has = |name| outcomes.iter().any(|it| it.0 == Some(name));
+        let lacking = STEP_TABLES.into_iter().filter(|&name| !has(name));
+        let lacking = lacking.chain(analysis.programs.is_none().then_some(PROGRAM_GENES));
+        for path in lacking
+            .map(|name| self.path.join(name))
+            .filter(|it| self.has_earlier_run && it.exists())
+        {
+            fs::remove_file(&path).map_err(|cause| qdiff_io::Error::Io { path, cause })?;
+        }
         for (name, outcome) in outcomes {
             name.into_iter().try_for_each(|name| table(name)?.save(input, &[outcome]))?;
         }

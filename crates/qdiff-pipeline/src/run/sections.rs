@@ -29,7 +29,11 @@ impl Analysis {
         if let Some(domains) = &self.domains {
             let caption = "Domains: regions of the tissue with a like mixture of cells.";
             let section = Section::new("Domains").summary(&domains.summary());
-            sections.push(section.figures([domains.draw()?], caption));
+            let (codes, names) = self.clusters.without_empty();
+            let clusters = domains.places.draw("Clusters", &codes, &names)?;
+            let section = section.figures([domains.draw()?], caption);
+            sections
+                .push(section.figures([clusters], "The clusters, found without regard to place."));
         }
         if let Some(genes) = &self.spatial_genes {
             let maps = genes.pictures.as_ref().map(crate::SpatialPictures::draw).transpose()?;
@@ -58,7 +62,8 @@ impl Analysis {
         let table = Frame::default()
             .texts("step", steps().map(|it| it.0.rsplit('/').next().unwrap_or_default()))
             .texts("settings", steps().map(|it| spell(it.1)));
-        Section::new("Settings").table(table, "As recorded in uns/qdiff of result.h5ad.")
+        Section::new("Settings")
+            .table(table, "As recorded in uns/qdiff of result.h5ad. The filters are under Input.")
     }
 }
 

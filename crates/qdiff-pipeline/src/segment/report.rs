@@ -1,18 +1,15 @@
 //! Domains, as a summary, a table, columns of an h5ad and a picture.
 
 use qdiff_io::{Annotations, Column, Metadata};
-use qdiff_plot::{Coloring, Figure, Scatter};
+use qdiff_plot::Figure;
 use qdiff_spatial::Domains;
 
 use crate::{
     Frame, Outcome, Result, Table,
-    places::{Layout, Places},
+    places::Places,
     record::Record,
     words::{count, first_few, grouped, numbers},
 };
-
-/// The longer side of a picture of one panel, and of several.
-const SIZES: [f64; 2] = [560.0, 900.0];
 
 /// The domain of each cell.
 #[derive(Debug, Clone)]
@@ -23,7 +20,7 @@ pub struct SegmentOutcome {
     pub(super) asked: Option<usize>,
     /// A line of the summary.
     pub(super) tissue: String,
-    pub(super) places: Places,
+    pub(crate) places: Places,
     pub(super) key: String,
     pub(super) path: String,
     pub(super) record: Record,
@@ -52,18 +49,7 @@ impl SegmentOutcome {
     /// # Errors
     /// As [`Scatter::draw`](qdiff_plot::Scatter::draw).
     pub fn draw(&self) -> Result<Figure> {
-        let layout = Layout::new(&self.places);
-        let size = SIZES[usize::from(layout.n_panels > 1)];
-        // Dots that nearly touch read as areas.
-        let radius = (0.36 * layout.spacing * size).clamp(0.6, 8.0) as f32;
-        let names = numbers(self.found.n_domains());
-        let coloring = Coloring::Categories { codes: &self.found.labels, names: &names };
-        let scatter = Scatter::default().title(format!("Domains{}", layout.caption));
-        Ok(scatter
-            .size(size as u32)
-            .radius(radius)
-            .y_down(true)
-            .draw(layout.points.view(), coloring)?)
+        self.places.draw("Domains", &self.found.labels, &numbers(self.found.n_domains()))
     }
 
     /// Each cell's confidence, or NaN where it has no domain.

@@ -11,7 +11,7 @@ use crate::{
     Frame, Outcome, Result, Table,
     places::Places,
     record::Record,
-    words::{count, first_few, numbers},
+    words::{count, first_few, grouped, numbers},
 };
 
 type Measure = (&'static str, fn(&GeneResult) -> f64);
@@ -121,7 +121,7 @@ impl Outcome for SpatialGeneOutcome {
             format!(
                 "{} tested on {cells}; {} too sparse or constant",
                 count(tested, "gene"),
-                all.len() - tested
+                grouped(all.len() - tested)
             ),
         ];
         lines.extend(self.tissue.iter().cloned());
