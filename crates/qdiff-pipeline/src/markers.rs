@@ -12,7 +12,7 @@ use qdiff_stats::{Groups, MarkerTest, Markers, ReplicateMarkers, ReplicateTest, 
 use self::replicated::{Replicated, Unit};
 pub use self::report::MarkerOutcome;
 use crate::{
-    Error, Input, Result,
+    Error, Input, Result, cluster,
     columns::labels,
     model::score_names,
     programs,
@@ -25,6 +25,7 @@ use crate::{
 /// Cells are tested by [`MarkerTest`], or sums of them by [`ReplicateTest`]. Unless told which, it
 /// tests sums if `obs` has a column of samples, such as `sample`, `donor` or `patient_id`, and all
 /// cells of each sample are in one group. The replicates then are the donors, or else the samples.
+/// The clusters in `qdiff_cluster` are groups of cells, even where they coincide with samples.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct MarkerStep {
@@ -135,20 +136,23 @@ impl MarkerStep {
         let (codes, group_names) = labels(&input.metadata, &self.by)?;
         let levels = self.within.as_ref().map(|it| labels(&input.metadata, it)).transpose()?;
         let mut groups = levels.iter().fold(Groups::new(&codes), |it, levels| it.within(&levels.0));
+        let mut compared = None;
         if let Some([group, reference]) = &self.between {
             if group == reference {
                 return Err(Error::Data(format!("{group:?} is named twice; expected two groups")));
             }
             let code = |name| self.code_of(name, &codes, &group_names);
-            groups = groups.between(code(group)?, code(reference)?);
+            let [group, reference] = *compared.insert([code(group)?, code(reference)?]);
+            groups = groups.between(group, reference);
         }
 
         let usages = self.programs.as_ref().map(|it| input.metadata.embedding(it)).transpose()?;
         let usages = usages.as_ref();
+        let may_sum = self.statistic.is_none() && self.by != cluster::COLUMN;
         let (markers, unit) = match &self.replicate {
             Some(column) => self.test_sums(input, usages, groups, column)?,
-            None => match samples::find(&input.metadata, &codes)? {
-                Some(samples) if samples.make_up_groups && self.statistic.is_none() => {
+            None => match samples::find(&input.metadata, &codes, compared)? {
+                Some(samples) if samples.make_up_groups && may_sum => {
                     self.test_sums(input, usages, groups, &samples.column)?
                 }
                 unused => (

@@ -51,5 +51,5 @@ pub use fdr::{benjamini_hochberg, benjamini_hochberg_log};
 pub use jaccard::jaccard;
 pub use markers::{Comparison, Groups, Marker, MarkerTest, Markers, Statistic};
 pub use rand_index::adjusted_rand_index;
-pub use replicates::*;
+pub use replicates::{ReplicateMarkers, ReplicateTest, Replication, Sum, Sums};
 pub use silhouette::silhouettes;

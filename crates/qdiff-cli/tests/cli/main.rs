@@ -1,5 +1,6 @@
 //! The command, run as users run it.
 
+mod batches;
 mod cluster;
 mod downstream;
 mod failures;

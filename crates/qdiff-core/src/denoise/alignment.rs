@@ -1,18 +1,17 @@
 //! The shifts that move one batch onto a reference.
 
+use std::iter::repeat_n;
+
 use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::{
-    batches::tune, directions::Directions, kmeans::kmeans, mutual::mutual_partners,
-    rank::squared_distance,
+    directions::Directions, kmeans::kmeans, mutual::mutual_partners, rank::squared_distance,
 };
 use crate::{linalg::product, random::Generator};
 
-/// Matches and shifts are found in turn, since each improves the other.
-const ROUNDS: usize = 8;
-
-/// The first rounds move the batch as a whole, so that groups start from their own type.
-const RIGID_ROUNDS: usize = 2;
+/// Matches and shifts are found in turn, since each improves the other. Shifts go from coarse to
+/// fine, so that a type has taken its counterpart before a related type is free to move there.
+const ROUNDS: [(Extent, usize); 3] = [(Extent::Batch, 2), (Extent::Region, 3), (Extent::Group, 3)];
 
 const GROUP_SIZE: usize = 30;
 const MIN_GROUPS: usize = 8;
@@ -21,8 +20,24 @@ const MAX_GROUPS: usize = 64;
 /// How far a cell's membership reaches beyond its nearest group, over the scatter within groups.
 const SOFTNESS: f32 = 0.2;
 
-/// The batch's common shift weighs in a group's own as one match, plus this share of its cells.
-const COMMON_WEIGHT: f32 = 0.05;
+/// How far a group's region reaches, over the scatter of the whole batch.
+const REGION_REACH: f32 = 0.5;
+
+/// The coarser shift weighs in a finer one as one match, plus this share of the finer one's cells.
+const PULL_ON_REGION: f32 = 0.01;
+const PULL_ON_GROUP: f32 = 0.25;
+
+/// The logarithm of the least weight. Smaller ones would be subnormal in products, which is slow.
+const NEGLIGIBLE: f32 = -20.0;
+
+/// What moves as one.
+#[derive(Clone, Copy)]
+enum Extent {
+    Batch,
+    /// A group with the groups around it, such as all monocytes.
+    Region,
+    Group,
+}
 
 /// A shift for each of some overlapping groups of a batch's cells.
 pub(super) struct Alignment {
@@ -34,6 +49,14 @@ pub(super) struct Alignment {
 struct Groups {
     centers: Array2<f32>,
     bandwidth: f32,
+    /// Groups by groups: each one's weight in the other's region.
+    regions: Array2<f32>,
+}
+
+/// For each group, the number of its matched cells and the sum of their gaps to the reference.
+struct Matches {
+    weights: Array1<f32>,
+    gaps: Array2<f32>,
 }
 
 impl Alignment {
@@ -45,39 +68,29 @@ impl Alignment {
     ) -> Self {
         let groups = Groups::fit(cells, random);
         let members = groups.memberships(cells);
-        let pull =
-            (members.sum_axis(Axis(0)) * tune("CW", COMMON_WEIGHT) + 1.0).insert_axis(Axis(1));
+        let sizes = members.sum_axis(Axis(0));
+        let on_region = groups.regions.dot(&sizes) * PULL_ON_REGION + 1.0;
+        let on_group = sizes * PULL_ON_GROUP + 1.0;
         let middle = mean_row(reference);
 
-        let mut common = Array1::zeros(cells.ncols());
-        let mut shifts = Array2::zeros(groups.centers.dim());
-        for round in 0..tune("R", ROUNDS as f32) as usize {
+        let mut common = Array2::zeros(groups.centers.dim());
+        let mut shifts = common.clone();
+        for extent in ROUNDS.into_iter().flat_map(|(extent, count)| repeat_n(extent, count)) {
             let (partners, is_matched) =
                 mutual_partners(&(cells + members.dot(&shifts)), reference);
-            let matches = &members * &is_matched.insert_axis(Axis(1));
-            let (mut weights, targets) = (matches.sum_axis(Axis(0)), matches.t().dot(&partners));
-            let mut gaps = &targets - matches.t().dot(cells);
+            let matched = &members * &is_matched.insert_axis(Axis(1));
+            let targets = matched.t().dot(&partners);
+            let gaps = &targets - matched.t().dot(cells);
+            let mut matches = Matches { weights: matched.sum_axis(Axis(0)), gaps };
+            matches.drop_unrelated(&(&groups.centers + &common), &targets, &middle);
 
-            // Two types that each lack a counterpart can be each other's nearest. But types that are
-            // unrelated lie farther from each other than from the middle of all cells.
-            let centers = &groups.centers + &common;
-            let each = Zip::from(&mut weights).and(gaps.rows_mut()).and(targets.rows());
-            each.and(centers.rows()).for_each(|weight, mut gap, target, center| {
-                let target = &target / weight.max(f32::MIN_POSITIVE);
-                if squared_distance(center, target.view())
-                    >= squared_distance(center, middle.view())
-                {
-                    *weight = 0.0;
-                    gap.fill(0.0);
-                }
-            });
-
-            common = gaps.sum_axis(Axis(0)) / (weights.sum() + 1.0);
-            if round < tune("G", RIGID_ROUNDS as f32) as usize {
-                shifts.assign(&common);
-            } else {
-                shifts = (gaps + &pull * &common) / (weights.insert_axis(Axis(1)) + &pull);
-            }
+            common.assign(&(matches.gaps.sum_axis(Axis(0)) / (matches.weights.sum() + 1.0)));
+            let of_regions = matches.pooled(&groups.regions).shifts(&common, &on_region);
+            shifts = match extent {
+                Extent::Batch => common.clone(),
+                Extent::Region => of_regions,
+                Extent::Group => matches.shifts(&of_regions, &on_group),
+            };
         }
         Self { groups, shifts }
     }
@@ -85,6 +98,36 @@ impl Alignment {
     /// What to add to these cells of the batch.
     pub(super) fn shifts(&self, cells: &Array2<f32>) -> Array2<f32> {
         product(self.groups.memberships(cells).view(), self.shifts.view())
+    }
+}
+
+impl Matches {
+    /// Two types that each lack a counterpart can be each other's nearest. But unrelated types lie
+    /// farther from each other than from the `middle` of all cells. `targets` are sums of partners.
+    fn drop_unrelated(
+        &mut self,
+        centers: &Array2<f32>,
+        targets: &Array2<f32>,
+        middle: &Array1<f32>,
+    ) {
+        let each = Zip::from(&mut self.weights).and(self.gaps.rows_mut()).and(targets.rows());
+        each.and(centers.rows()).for_each(|weight, mut gap, target, center| {
+            let target = &target / weight.max(f32::MIN_POSITIVE);
+            if squared_distance(center, target.view()) >= squared_distance(center, middle.view()) {
+                *weight = 0.0;
+                gap.fill(0.0);
+            }
+        });
+    }
+
+    fn pooled(&self, shares: &Array2<f32>) -> Self {
+        Self { weights: shares.dot(&self.weights), gaps: shares.dot(&self.gaps) }
+    }
+
+    /// The mean gaps, with the `coarser` shifts counted as `pull` more matches.
+    fn shifts(&self, coarser: &Array2<f32>, pull: &Array1<f32>) -> Array2<f32> {
+        let weights = (&self.weights + pull).insert_axis(Axis(1));
+        (&self.gaps + coarser * &pull.view().insert_axis(Axis(1))) / weights
     }
 }
 
@@ -107,25 +150,29 @@ impl Groups {
             center.assign(&mean_row(&members));
             scatter += (members - &center).pow2().sum();
         }
-        let bandwidth =
-            (tune("BW", SOFTNESS) * scatter / cells.nrows() as f32).max(f32::MIN_POSITIVE);
-        Self { centers, bandwidth }
+        let bandwidth = (SOFTNESS * scatter / cells.nrows() as f32).max(f32::MIN_POSITIVE);
+        let reach = (REGION_REACH * height * height).max(f32::MIN_POSITIVE);
+        let regions = Array2::from_shape_fn((members.len(), members.len()), |(a, b)| {
+            weight(-squared_distance(centers.row(a), centers.row(b)) / reach)
+        });
+        Self { centers, bandwidth, regions }
     }
 
     /// Cells by groups: Gaussian weights that add up to 1 for each cell.
     fn memberships(&self, cells: &Array2<f32>) -> Array2<f32> {
-        // Smaller weights would be subnormal in products, which is slow.
-        const NEGLIGIBLE: f32 = -20.0;
         let lengths = self.centers.pow2().sum_axis(Axis(1));
         let mut weights = product(cells.view(), self.centers.t()) * 2.0 - lengths;
         for mut row in weights.rows_mut() {
             let nearest = row.fold(f32::NEG_INFINITY, |most, &it| most.max(it));
-            row.mapv_inplace(|it| (it - nearest) / self.bandwidth);
-            row.mapv_inplace(|it| if it > NEGLIGIBLE { it.exp() } else { 0.0 });
+            row.mapv_inplace(|it| weight((it - nearest) / self.bandwidth));
             row /= row.sum();
         }
         weights
     }
+}
+
+fn weight(logarithm: f32) -> f32 {
+    if logarithm > NEGLIGIBLE { logarithm.exp() } else { 0.0 }
 }
 
 fn mean_row(rows: &Array2<f32>) -> Array1<f32> {

@@ -22,10 +22,12 @@ impl Kernel {
     ///
     /// Batch by batch, the [coordinates](Self::coordinates) are moved onto those of the larger
     /// batches. Cells are matched with their mutual nearest neighbours there (Haghverdi, Lun, Morgan
-    /// and Marioni 2018), and each group of similar cells takes the mean shift of its matches. A
-    /// group that has no match nearer than the reference's centre only follows the rest of its
-    /// batch, so a type that one batch alone has stays apart. What the coordinates miss of a
-    /// separation is then compared only among a cell's candidates from one batch.
+    /// and Marioni 2018). Unlike there, matching is repeated, and the mean shift of the matches goes
+    /// first to the whole batch, then to broad regions of it, then to small groups of similar cells.
+    /// A group that has no match nearer than the reference's centre only follows the cells around
+    /// it, so a type that one batch alone has stays apart. What the coordinates miss of a
+    /// separation is then compared only among a cell's candidates from one batch. Batches must
+    /// share some types: one that shares none is moved onto the most similar cells.
     ///
     /// Time is linear in the cells. With one batch, nothing changes. This affects
     /// [`graph`](Self::graph), [`coordinates`](Self::coordinates) and [`tune`](Self::tune), which
@@ -100,8 +102,7 @@ pub(super) fn correct(
     for cells in members {
         if !joined.is_empty() {
             let mut draw = |from: &[usize]| {
-                let chosen =
-                    sample(from.len(), tune("M", FITTED_CELLS as f32) as usize, random).into_iter();
+                let chosen = sample(from.len(), FITTED_CELLS, random).into_iter();
                 coordinates.select(Axis(0), &chosen.map(|at| from[at as usize]).collect::<Vec<_>>())
             };
             let alignment = Alignment::fit(&draw(&cells), &draw(&joined), random);
@@ -114,7 +115,4 @@ pub(super) fn correct(
         joined.extend(cells);
     }
     Ok(())
-}
-pub(super) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }

@@ -44,8 +44,7 @@ fn nearest(queries: &Array2<f32>, points: &Array2<f32>) -> Vec<Vec<u32>> {
     let lift_point = |row: ArrayView1<'_, f32>| lift(row, -0.5 * row.dot(&row) / (unit * unit));
     let shelf = Shelf::all(&points.rows().into_iter().map(lift_point).collect::<Vec<_>>());
 
-    let count =
-        (super::batches::tune("SH", NEIGHBOR_SHARE) * points.nrows() as f32).ceil() as usize;
+    let count = (NEIGHBOR_SHARE * points.nrows() as f32).ceil() as usize;
     let search = |best: &mut Best, query: usize| {
         shelf.scan(&lift(queries.row(query), 1.0), best);
         best.drain().collect()

@@ -59,10 +59,6 @@ impl Candidates {
         queries: &[u32],
         batches: &[u32],
     ) {
-        let mode = super::batches::tune("L", 2.0);
-        if mode == 0.0 {
-            return;
-        }
         let count = self.count;
         let gap = |(at, &cell): (usize, &u32)| {
             let query = queries[at / count];
@@ -70,14 +66,10 @@ impl Candidates {
         };
         let gaps: Vec<f32> = self.cells.par_iter().enumerate().map(gap).collect();
         self.scores.iter_mut().zip(&gaps).for_each(|(score, gap)| *score -= gap);
-        for _ in 1..mode as usize {
-            let noises = self.offsets(queries, count);
-            self.scores
-                .iter_mut()
-                .zip(&self.cells)
-                .for_each(|(score, &cell)| *score -= noises[cell as usize]);
+        let noises = self.offsets(queries, count);
+        for (score, &cell) in self.scores.iter_mut().zip(&self.cells) {
+            *score -= noises[cell as usize];
         }
-        let keep = super::batches::tune("KEEP", 1.0);
 
         let lists = (
             self.scores.par_chunks_mut(count),
@@ -91,7 +83,7 @@ impl Candidates {
             for alike in order.chunk_by(|a, b| batch(a) == batch(b)) {
                 let mean = alike.iter().map(|&at| scores[at]).sum::<f32>() / alike.len() as f32;
                 for &at in alike {
-                    scores[at] = gaps[at] + keep * (scores[at] - mean);
+                    scores[at] += gaps[at] - mean;
                 }
             }
         });

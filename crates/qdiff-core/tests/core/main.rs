@@ -1,6 +1,7 @@
 //! The kernel against a naive oracle, on random and on degenerate input.
 
 mod backend;
+mod batches;
 mod degenerate;
 mod denoised;
 mod matrix;

@@ -27,17 +27,22 @@ pub(super) struct Samples {
     pub(super) make_up_groups: bool,
 }
 
-/// The column that best stands for the replicates of these groups, if there is any.
-pub(super) fn find(metadata: &Metadata, groups: &[Option<u32>]) -> Result<Option<Samples>> {
+/// The column that best stands for the replicates of these groups, if there is any. With
+/// `compared`, only the samples that have cells in those two groups matter.
+pub(super) fn find(
+    metadata: &Metadata,
+    groups: &[Option<u32>],
+    compared: Option<[u32; 2]>,
+) -> Result<Option<Samples>> {
     let (mut best, mut make_up_groups) = (None, false);
     for (column, (samples, _)) in known_as(metadata, &NAMES)? {
-        let (mut group_of, mut are_whole) = (HashMap::new(), true);
-        for (sample, group) in samples.iter().zip(groups).filter_map(|(a, b)| a.zip(*b)) {
-            are_whole &= *group_of.entry(sample).or_insert(group) == group;
-        }
+        let cells = || samples.iter().zip(groups).filter_map(|(a, b)| a.zip(*b));
+        let group_of: HashMap<u32, u32> =
+            cells().filter(|it| compared.is_none_or(|two| two.contains(&it.1))).collect();
         if group_of.len() > 1 {
             best = best.or(Some(column));
-            make_up_groups |= are_whole;
+            make_up_groups |=
+                cells().all(|(sample, group)| group_of.get(&sample).is_none_or(|&it| it == group));
         }
     }
     Ok(best.map(|column| Samples { column, make_up_groups }))

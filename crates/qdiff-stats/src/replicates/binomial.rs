@@ -34,7 +34,7 @@ struct Block {
 }
 
 impl Model<'_> {
-    /// The best fit with a fold change.
+    /// The best fit with a fold change, which is merely large if one side has no counts.
     pub(super) fn full(&self, counts: &[f64]) -> Fit {
         let rate = |sums: std::ops::Range<usize>| {
             (counts[sums.clone()].iter().sum::<f64>() + 0.5) / self.sizes[sums].iter().sum::<f64>()
@@ -156,7 +156,12 @@ mod tests {
                 numbers.split_first_chunk().unwrap();
             let (sizes, counts) = sums.split_at(8);
             let model = Model { sizes, n_group: 4, n_blocks: n_blocks as usize, dispersion };
-            assert_abs_diff_eq!(model.full(counts).log_fold, log_fold, epsilon = 1e-3);
+            if counts[4..] == [0.0; 4] {
+                // The best fold over nothing is infinite, and each fit stops somewhere on the way.
+                assert!(model.full(counts).log_fold > 10.0);
+            } else {
+                assert_abs_diff_eq!(model.full(counts).log_fold, log_fold, epsilon = 1e-3);
+            }
             assert_abs_diff_eq!(model.full(counts).deviance, full, epsilon = 1e-5);
             assert_abs_diff_eq!(model.null(counts).deviance, null, epsilon = 1e-5);
         }
