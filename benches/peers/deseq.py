@@ -1,6 +1,6 @@
-"""PyDESeq2 with its defaults, on the sums that `qdiff markers --sums` writes.
+"""PyDESeq2 with its defaults, on the sums that `qdiff markers --within --sums` writes.
 
-SUMS.csv paired|unpaired   prints each gene's adjusted p-value for group 1 against 0, and the time
+SUMS.csv   prints the adjusted p-value of group 1 against 0 for each level and gene, and the time
 """
 
 import json
@@ -12,17 +12,25 @@ from pydeseq2.dds import DeseqDataSet
 from pydeseq2.ds import DeseqStats
 
 
-def main(path: str, design: str) -> None:
-    sums = pd.read_csv(path, dtype={"replicate": str, "group": str}).rename(index=str)
+def adjusted_p_values(sums: pd.DataFrame) -> pd.Series:
     samples = sums[["replicate", "group"]]
-    counts = sums.drop(columns=["replicate", "group", "cells"])
-    start = time.perf_counter()
-    formula = "~replicate + group" if design == "paired" else "~group"
+    counts = sums.drop(columns=["replicate", "group", "level", "cells"])
+    formula = "~group" if samples["replicate"].is_unique else "~replicate + group"
     fit = DeseqDataSet(counts=counts, metadata=samples, design=formula, n_cpus=1, quiet=True)
     fit.deseq2()
     tests = DeseqStats(fit, contrast=["group", "1", "0"], n_cpus=1, quiet=True)
     tests.summary()
-    rates = tests.results_df["padj"].fillna(1.0).to_dict()
+    return tests.results_df["padj"].fillna(1.0)
+
+
+def main(path: str) -> None:
+    sums = pd.read_csv(path, dtype={"replicate": str, "group": str}).rename(index=str)
+    start = time.perf_counter()
+    rates = {
+        f"{level} {gene}": rate
+        for level, part in sums.groupby("level")
+        for gene, rate in adjusted_p_values(part).items()
+    }
     print(json.dumps({**rates, "seconds": time.perf_counter() - start}))
 
 

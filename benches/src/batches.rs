@@ -3,44 +3,63 @@
 use std::{fs, path::Path};
 
 use anyhow::{Result, ensure};
-use qdiff::prelude::*;
+use qdiff::{prelude::*, sim::StudySimulator};
 
 use crate::{
     inputs::{Scratch, codes, read_counts, real},
     measure::{figures, megabytes, peer, process, qdiff},
+    replicates::save,
     table::{self, mean, seconds},
 };
 
 const SEEDS: usize = 5;
 
 pub(crate) fn run() -> Result<()> {
+    let clusters = Scratch::new("batches.csv")?;
+    let cells = CellSimulator::new(2000, 3000).types(6);
+    let study = StudySimulator::new(cells, 3).effect(0.3).private_types(2).simulate()?;
+    header("Six simulated types in three batches, two of the types each in one batch alone");
+    ours(&save(&study)?.0, "donor", &study.cells.types, &clusters.0)?;
+
     let Some(file) = real("cells/kang_ifnb.h5ad") else { return Ok(()) };
+    header("kang_ifnb across its two conditions");
+    let types = codes(&read_counts(&file)?.1, "label")?;
+    // The default resolution splits large types, so a lower one is shown beside it.
+    for resolution in ["1", "0.5"] {
+        let harmony = |seeds: usize| {
+            let mut script = peer("harmony_cluster.py");
+            script.arg(&file).arg("condition").arg(&clusters.0).arg(seeds.to_string());
+            script.arg(resolution);
+            script
+        };
+        figures(&mut harmony(SEEDS))?;
+        let name = format!("scanpy with Harmony, resolution {resolution}");
+        report(&name, &agreements(&clusters.0, &types)?, &harmony(1))?;
+    }
+    ours(&file, "condition", &types, &clusters.0)
+}
+
+fn header(data: &str) {
     table::header(
-        "kang_ifnb across its two conditions: the ARI against cell type, over 5 seeds",
+        &format!("{data}: the ARI against cell type, over {SEEDS} seeds"),
         &["Program", "Mean ARI", "Lowest", "Highest", "Time", "Peak memory"],
     );
-    let (types, clusters) = (codes(&read_counts(&file)?.1, "label")?, Scratch::new("batches.csv")?);
+}
 
-    let harmony = |seeds: usize| {
-        let mut script = peer("harmony_cluster.py");
-        script.arg(&file).arg("condition").arg(&clusters.0).arg(seeds.to_string());
-        script
-    };
-    figures(&mut harmony(SEEDS))?;
-    report("scanpy with Harmony", &agreements(&clusters.0, &types)?, &harmony(1))?;
-
-    for (name, option) in [("qdiff --batch condition", "--batch condition"), ("qdiff", "")] {
+/// The rows of qdiff with and without the correction. Each run writes to `clusters`.
+fn ours(file: &Path, batch: &str, types: &[u32], clusters: &Path) -> Result<()> {
+    for name in [format!("cluster --batch {batch}"), "cluster".into()] {
         let command = |seed: usize| -> Result<_> {
-            let mut command = qdiff(&format!("cluster {option} --seed {seed}"))?;
-            command.arg(&file).arg("-o").arg(&clusters.0);
+            let mut command = qdiff(&format!("{name} --seed {seed}"))?;
+            command.arg(file).arg("-o").arg(clusters);
             Ok(command)
         };
         let mut found = Vec::new();
         for seed in 0..SEEDS {
             ensure!(command(seed)?.status()?.success(), "{name} failed");
-            found.extend(agreements(&clusters.0, &types)?);
+            found.extend(agreements(clusters, types)?);
         }
-        report(name, &found, &command(0)?)?;
+        report(&format!("qdiff {name}"), &found, &command(0)?)?;
     }
     Ok(())
 }

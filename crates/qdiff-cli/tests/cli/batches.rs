@@ -61,7 +61,7 @@ fn clusters_are_types_and_not_batches() {
 fn a_stored_graph_serves_only_the_same_batches() {
     let folder = lanes();
     folder.run("graph study.h5ad --batch lane -o stored.h5ad");
-    for command in ["cluster", "programs --programs 4", "embed"] {
+    for command in ["cluster", "programs --rank 4", "embed"] {
         let [built, reused] =
             ["study", "stored"].map(|it| folder.run(&format!("{command} {it}.h5ad --batch lane")));
         assert!(reused.summary.contains("Reused") && reused.table == built.table, "{command}");
