@@ -77,7 +77,7 @@ fn batches_that_do_not_differ_do_no_harm() {
     let plain = Kernel::default().graph(&cells).unwrap().affinities;
     assert!(Kernel::default().batches(&[7; 600]).graph(&cells).unwrap().affinities == plain);
     // Two halves, many small batches, and one of 12 cells beside one of all others.
-    for batch_of in [|cell| cell % 2, |cell| cell % 60, |cell| u32::from(cell % 50 == 0)] {
+    for batch_of in [|cell: u32| cell % 2, |cell| cell % 60, |cell| u32::from(cell % 50 == 0)] {
         let batches: Vec<u32> = (0..600).map(batch_of).collect();
         let graph = Kernel::default().batches(&batches).graph(&cells).unwrap().affinities;
         let [before, after] = [&plain, &graph].map(|it| joining(it, &types, |_| true));
