@@ -19,7 +19,6 @@ const FDR: f64 = 0.05;
 
 /// The seeds without an effect. The peer is slow, and takes only the first of them.
 const NULL_SEEDS: u64 = 11;
-const PEER_SEEDS: u64 = 2;
 
 /// What one test found in one type of one study.
 struct Score {
@@ -44,7 +43,7 @@ pub(crate) fn run() -> Result<()> {
     );
     compare(false, 1, 0, NULL_SEEDS)?;
     for is_paired in [false, true] {
-        compare(is_paired, 1, 300, PEER_SEEDS)?;
+        compare(is_paired, 1, 300, 1)?;
         compare(is_paired, 3, 300, 1)?;
     }
     Ok(())
@@ -56,7 +55,7 @@ fn compare(is_paired: bool, n_types: usize, n_planted: usize, n_seeds: u64) -> R
     for seed in 0..n_seeds {
         let cells = CellSimulator::new(2400, GENES).types(n_types).genes_per_cell(500.0).seed(seed);
         let study = StudySimulator::new(cells, n_donors).paired(is_paired);
-        let found = test(&study.responding(n_planted, 2.0).simulate()?, seed < PEER_SEEDS)?;
+        let found = test(&study.responding(n_planted, 2.0).simulate()?, seed == 0)?;
         scores.iter_mut().zip(found).for_each(|(scores, found)| scores.extend(found));
     }
     for (test, mut scores) in ["qdiff", "PyDESeq2", "qdiff --per-cell"].into_iter().zip(scores) {
