@@ -24,18 +24,13 @@ pub(crate) fn run() -> Result<()> {
     let Some(file) = real("cells/kang_ifnb.h5ad") else { return Ok(()) };
     header("kang_ifnb across its two conditions");
     let types = codes(&read_counts(&file)?.1, "label")?;
-    // The default resolution splits large types, so a lower one is shown beside it.
-    for resolution in ["1", "0.5"] {
-        let harmony = |seeds: usize| {
-            let mut script = peer("harmony_cluster.py");
-            script.arg(&file).arg("condition").arg(&clusters.0).arg(seeds.to_string());
-            script.arg(resolution);
-            script
-        };
-        figures(&mut harmony(SEEDS))?;
-        let name = format!("scanpy with Harmony, resolution {resolution}");
-        report(&name, &agreements(&clusters.0, &types)?, &harmony(1))?;
-    }
+    let harmony = |seeds: usize| {
+        let mut script = peer("harmony_cluster.py");
+        script.arg(&file).arg("condition").arg(&clusters.0).arg(seeds.to_string());
+        script
+    };
+    figures(&mut harmony(SEEDS))?;
+    report("scanpy with Harmony", &agreements(&clusters.0, &types)?, &harmony(1))?;
     ours(&file, "condition", &types, &clusters.0)
 }
 
