@@ -65,6 +65,12 @@ impl Arguments {
         step = self.lambda.into_iter().fold(step, ProgramStep::lambda);
         step = self.key_added.iter().fold(step, ProgramStep::key);
 
+        let has_graph = matches!(self.variant, VariantName::Qnmf) && self.lambda != Some(0.0);
+        anyhow::ensure!(
+            has_graph || !self.graph.has_batch(),
+            "--batch corrects the graph, and this fit uses none"
+        );
+
         let (destination, top_genes) =
             (self.files.destination()?, self.files.side_table(self.top_genes.as_ref())?);
         let picture = self.plot.as_ref().map(Picture::create).transpose()?;
@@ -72,7 +78,7 @@ impl Arguments {
         let input = self.files.inputs.read(context)?;
         let mut graph = None;
         let variant = match self.variant {
-            VariantName::Qnmf if self.lambda != Some(0.0) => {
+            VariantName::Qnmf if has_graph => {
                 Variant::Graph(graph.insert(context.reported(graph_step.run(&input))?))
             }
             VariantName::Qnmf | VariantName::Nmf => Variant::Plain,

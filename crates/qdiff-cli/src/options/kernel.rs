@@ -164,6 +164,10 @@ impl KernelOptions {
 }
 
 impl GraphOptions {
+    pub(crate) fn has_batch(&self) -> bool {
+        self.kernel.batch.is_some()
+    }
+
     pub(crate) fn kernel_and_step(&self, context: &Context) -> Result<(Kernel, GraphStep)> {
         let (kernel, step) = self.kernel.kernel_and_step(context)?;
         Ok((kernel, self.graph.iter().fold(step, GraphStep::foreign)))

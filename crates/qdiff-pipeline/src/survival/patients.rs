@@ -139,8 +139,9 @@ impl Patients {
 
     /// The scores, if only they have that column, and otherwise the clinical table.
     pub(super) fn source_of(&self, heading: &str) -> &Source {
-        let mut sources = [&self.clinical].into_iter().chain(&self.scores);
-        sources.find(|it| it.sheet.has(heading)).unwrap_or(&self.clinical)
+        let sources = || [&self.clinical].into_iter().chain(&self.scores);
+        let exact = sources().find(|it| it.sheet.headings().iter().any(|it| it == heading));
+        exact.or_else(|| sources().find(|it| it.sheet.has(heading))).unwrap_or(&self.clinical)
     }
 
     /// A column, and each patient's row in it.
