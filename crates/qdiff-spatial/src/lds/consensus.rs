@@ -1,7 +1,7 @@
 //! The one labelling that agrees best with several.
 //!
-//! It is k-means on the indicators of the labels, which seeks the labelling whose pairs of cells
-//! are together when they are together in most rounds.
+//! Several rounds are each improved by k-means on the indicators of all rounds' labels. The one that
+//! is kept disagrees with the rounds on the fewest pairs of cells.
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{dense::largest, round::Round};
 
 /// The rounds from whose own labels the search starts.
-const STARTS: usize = 4;
+const STARTS: usize = 8;
 
 const ITERATIONS: usize = 3;
 
@@ -113,8 +113,10 @@ impl Tally {
         (0..self.sizes.len()).map(move |at| self.shares.iter().map(|it| of_round(it, at)).sum())
     }
 
-    /// A constant less the sum of squares within the domains.
+    /// Over the pairs within a domain, the rounds that join them beyond half of all rounds. The sum
+    /// of squares would not do: it splits a large domain that only a few rounds split.
     fn cohesion(&self) -> f32 {
-        self.norms().zip(&self.sizes).map(|(norm, size)| norm * size).sum()
+        let half = self.shares.len() as f32 / 2.0;
+        self.norms().zip(&self.sizes).map(|(norm, size)| (norm - half) * size * size).sum()
     }
 }

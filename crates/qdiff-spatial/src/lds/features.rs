@@ -4,21 +4,27 @@
 //! `λ / (λ + mean λ)` in place of its eigenvalue `λ`, which makes the MMD the regularised kernel
 //! Fisher discriminant of Harchaoui, Bach and Moulines (2007).
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use qdiff_core::{
     Monitor,
     linalg::{Svd, product, truncated_svd},
     q,
     random::Generator,
 };
+use qdiff_graph::KMeans;
+use rand::Rng as _;
 
 use super::dense::{draw, for_rows, squared_distances};
 use crate::{Result, tissue::median};
 
 const DIMENSIONS: usize = 30;
 
-/// The cells at which the kernel is evaluated.
+/// The points at which the kernel is evaluated. They are centres by k-means, weighted by their
+/// cells: as many random cells would leave enough chance in the features to change the domains.
 const ANCHORS: usize = 256;
+
+/// Lloyd's iterations for the anchors, which need only cover the cells.
+const ITERATIONS: usize = 4;
 
 /// The most cells that the eigenfunctions are fitted on, and that are held at once.
 const FITTED: usize = 8192;
@@ -35,22 +41,23 @@ pub(super) fn embed(
 ) -> Result<Array2<f32>> {
     let Some(centre) = coordinates.mean_axis(Axis(0)) else { return Ok(coordinates.clone()) };
     let coordinates = coordinates - &centre;
-    let anchors = draw(coordinates.view(), ANCHORS, random);
-    let separations = squared_distances(anchors.view(), anchors.view()).mapv(f64::from);
-    let least = ROUNDING * separations.fold(0.0, |most, &it| it.max(most));
-    let mut separations: Vec<f64> = separations.into_iter().filter(|&it| it > least).collect();
-    // Coordinates are in units of a typical separation, which serves if the anchors coincide.
-    let bandwidth = median(&mut separations).unwrap_or(1.0);
+    monitor.begin("Embedding cells", coordinates.nrows() as u64);
+    let bandwidth = bandwidth(&draw(coordinates.view(), 2 * ANCHORS, random));
+    let sampled = draw(coordinates.view(), FITTED, random);
+    let kmeans = KMeans::new(ANCHORS).max_iterations(ITERATIONS).seed(random.next_u64());
+    let anchors = kmeans.monitor(monitor).fit(sampled.view())?.centers;
+    let weights: Array1<f32> = anchors.sizes.iter().map(|&size| (size as f32).sqrt()).collect();
     let affinities = |cells: ArrayView2<'_, f32>| {
-        let mut block = squared_distances(cells, anchors.view());
+        let mut block = squared_distances(cells, anchors.places.view());
         for_rows(&mut block, |_, mut row| {
-            row.mapv_inplace(|it| q::exp(q, -f64::from(it) / bandwidth) as f32);
+            row.zip_mut_with(&weights, |it, weight| {
+                *it = weight * q::exp(q, -f64::from(*it) / bandwidth) as f32;
+            });
         });
         block
     };
 
-    monitor.begin("Embedding cells", coordinates.nrows() as u64);
-    let mut fitted = affinities(draw(coordinates.view(), FITTED, random).view());
+    let mut fitted = affinities(sampled.view());
     let n_fitted = fitted.nrows() as f32;
     let means =
         fitted.mapv(f64::from).sum_axis(Axis(0)).mapv(|it| (it / f64::from(n_fitted)) as f32);
@@ -71,4 +78,13 @@ pub(super) fn embed(
     // The means were those of a sample.
     let offsets = features.mean_axis(Axis(0));
     Ok(offsets.iter().fold(features, |features, offsets| features - offsets))
+}
+
+/// The median squared distance between cells that differ.
+fn bandwidth(cells: &Array2<f32>) -> f64 {
+    let separations = squared_distances(cells.view(), cells.view()).mapv(f64::from);
+    let least = ROUNDING * separations.fold(0.0, |most, &it| it.max(most));
+    let mut separations: Vec<f64> = separations.into_iter().filter(|&it| it > least).collect();
+    // Coordinates are in units of a typical separation, which serves if these cells coincide.
+    median(&mut separations).unwrap_or(1.0)
 }

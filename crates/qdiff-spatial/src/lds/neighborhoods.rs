@@ -1,19 +1,19 @@
 //! A rexel around every cell, and the choice of their size.
 
-use ndarray::{Array1, Array2, ArrayViewMut1};
+use ndarray::{Array1, Array2, ArrayViewMut1, Axis};
 use qdiff_core::{
     Monitor, memory,
     random::{Generator, sample},
 };
 use rayon::prelude::*;
 
-use super::{Places, dense::for_rows};
+use super::{Places, dense::for_rows, result::mean};
 use crate::Result;
 
 /// The sizes that are tried, a quarter of a doubling apart.
 const SIZES: [usize; 17] = [4, 5, 6, 7, 8, 10, 11, 13, 16, 19, 23, 27, 32, 38, 45, 54, 64];
 
-/// The most cells that the sizes are tried on.
+/// The most cells that a size or a typical distance is measured on.
 const PROBED: usize = 8192;
 
 /// Whether a cell belongs to its own neighbourhood.
@@ -54,6 +54,37 @@ impl Neighborhoods {
         let mut means = Array2::zeros(values.dim());
         for_rows(&mut means, |row, mean| add(&self.0[row], values, mean));
         means
+    }
+
+    /// As [`average`](Self::average), but a cell without neighbours keeps its own row.
+    pub(super) fn smooth(&self, values: &Array2<f32>) -> Array2<f32> {
+        let mut means = self.average(values);
+        for (row, _) in self.0.iter().enumerate().filter(|it| it.1.is_empty()) {
+            means.row_mut(row).assign(&values.row(row));
+        }
+        means
+    }
+
+    /// Weighs down each neighbour by `exp(-d / mean d)`, where `d` is the squared distance of its
+    /// row of `values` from the centre's. A neighbourhood then runs along a border, not across it.
+    pub(super) fn favor_alike(&mut self, values: &Array2<f32>) {
+        let norms = values.map_axis(Axis(1), |row| row.dot(&row));
+        let gap = |a: usize, b: u32| {
+            let product = values.row(a).dot(&values.row(b as usize));
+            (norms[a] + norms[b as usize] - 2.0 * product).max(0.0)
+        };
+        let mean_gap = |(row, members): (usize, &Vec<(u32, f32)>)| {
+            f64::from(members.iter().map(|it| it.1 * gap(row, it.0)).sum::<f32>())
+        };
+        let step = self.0.len().div_ceil(PROBED);
+        let gaps: Vec<f64> = self.0.par_iter().enumerate().step_by(step).map(mean_gap).collect();
+        let rate = -(mean(&gaps) as f32).max(1e-20).recip();
+        self.0.par_iter_mut().enumerate().for_each(|(row, members)| {
+            for (other, weight) in members.iter_mut() {
+                *weight *= decay(rate * gap(row, *other));
+            }
+            normalize(members);
+        });
     }
 
     /// The share of each neighbourhood that has the label of its centre.
@@ -99,12 +130,21 @@ fn weigh(found: &[(f64, u32)], centre: Centre) -> Vec<(u32, f32)> {
     let rate = -2.0 / spread.max(1e-300);
     let kept = found.iter().filter(|it| centre == Centre::Included || it.0 > 0.0);
     let mut members = Vec::with_capacity(found.len());
-    members.extend(kept.map(|it| (it.1, ((rate * it.0) as f32).max(-30.0).exp())));
+    members.extend(kept.map(|it| (it.1, decay((rate * it.0) as f32))));
+    normalize(&mut members);
+    members
+}
+
+/// An exponential that never reaches 0, even when multiplied by another.
+fn decay(exponent: f32) -> f32 {
+    exponent.max(-30.0).exp()
+}
+
+fn normalize(members: &mut [(u32, f32)]) {
     let total: f32 = members.iter().map(|it| it.1).sum();
-    for member in &mut members {
+    for member in members {
         member.1 /= total;
     }
-    members
 }
 
 /// Adds the weighted rows of `values` to `sum`.

@@ -8,10 +8,13 @@ use rand::Rng as _;
 use super::dense::draw;
 use crate::Result;
 
-/// A merge costs `MMD² (m n / (m + n))^p` for groups of `m` and `n` rexels. Ward's `p = 1` would
-/// rather halve a wide domain along a faint gradient than keep a thin one, and `p = 0` would spend
-/// the domains on a few odd rexels.
-const SIZE_POWER: f32 = 0.3;
+/// A merge costs `MMD² h / (h + h₀)`, with `h = m n / (m + n)` for groups of `m` and `n` cells, and
+/// `h₀` the cells in this many rexels. Ward's `MMD² h` would rather halve a wide domain along a faint
+/// gradient than keep a thin one, and `MMD²` alone would spend the domains on a few odd rexels.
+const SMALL_REXELS: f32 = 2.0;
+
+/// The least share of the cells that `h₀` is, since a large tissue has larger oddities.
+const SMALL_SHARE: f32 = 0.01;
 
 /// The groups are only to be merged again, so k-means need not converge.
 const ITERATIONS: usize = 20;
@@ -31,14 +34,16 @@ pub(super) struct Round {
 impl Round {
     pub(super) fn new(
         rexels: ArrayView2<'_, f32>,
+        rexel_size: usize,
         n_groups: usize,
         random: &mut Generator,
         monitor: &Monitor,
     ) -> Result<Self> {
+        let small = (SMALL_REXELS * rexel_size as f32 / rexels.nrows() as f32).max(SMALL_SHARE);
         let rexels = draw(rexels, FITTED_PER_GROUP * n_groups, random);
         let kmeans = KMeans::new(n_groups).max_iterations(ITERATIONS).seed(random.next_u64());
         let groups = kmeans.monitor(monitor).fit(rexels.view())?.centers;
-        Ok(Self { rexels, levels: merge_all(groups) })
+        Ok(Self { levels: merge_all(groups, small * rexels.nrows() as f32), rexels })
     }
 
     /// The centres of `n_domains` domains, or of as many as there are groups.
@@ -51,10 +56,10 @@ impl Round {
     }
 }
 
-fn merge_all(mut groups: Centers) -> Vec<Centers> {
+fn merge_all(mut groups: Centers, small: f32) -> Vec<Centers> {
     let n = groups.sizes.len();
     let mut costs: Vec<Vec<f32>> =
-        (0..n).map(|b| (0..b).map(|a| cost(&groups, a, b)).collect()).collect();
+        (0..n).map(|b| (0..b).map(|a| cost(&groups, a, b, small)).collect()).collect();
     let mut levels = vec![groups.clone()];
     while let Some((a, b)) = cheapest(&costs) {
         let share = groups.sizes[b] as f32 / (groups.sizes[a] + groups.sizes[b]) as f32;
@@ -68,17 +73,18 @@ fn merge_all(mut groups: Centers) -> Vec<Centers> {
             row.remove(b);
         }
         for other in (0..costs.len()).filter(|&other| other != a) {
-            costs[a.max(other)][a.min(other)] = cost(&groups, a, other);
+            costs[a.max(other)][a.min(other)] = cost(&groups, a, other, small);
         }
         levels.push(groups.clone());
     }
     levels
 }
 
-fn cost(groups: &Centers, a: usize, b: usize) -> f32 {
+fn cost(groups: &Centers, a: usize, b: usize, small: f32) -> f32 {
     let pairs = groups.places.row(a).into_iter().zip(groups.places.row(b));
     let (m, n) = (groups.sizes[a] as f32, groups.sizes[b] as f32);
-    pairs.map(|(x, y)| (x - y).powi(2)).sum::<f32>() * (m * n / (m + n)).powf(SIZE_POWER)
+    let size = m * n / (m + n);
+    pairs.map(|(x, y)| (x - y).powi(2)).sum::<f32>() * size / (size + small)
 }
 
 /// The column and the row of the least entry of a lower triangle.

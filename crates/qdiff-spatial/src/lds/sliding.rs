@@ -36,8 +36,9 @@ const NEARLY_BEST: f64 = 0.95;
 /// The standard errors by which neighbours must be alike for a tissue to have domains.
 const SIGNIFICANT: f64 = 4.0;
 
-/// The least size of the neighbourhood that has a say in a cell's domain.
-const LEAST_SUPPORT: usize = 4;
+/// A rexel is made in two passes, of these multiples of its size. The first is too narrow to blur a
+/// border much, and shows the second where the borders are.
+const PASSES: [f64; 2] = [0.6, 2.0];
 
 pub(super) fn segment(
     settings: &Lds,
@@ -53,8 +54,8 @@ pub(super) fn segment(
 
     let features = features(settings, kernel, places, expression, random)?;
     let rexel_size = settings.rexel_size.unwrap_or_else(|| best_size(places, &features, random));
-    let support = LEAST_SUPPORT.max(rexel_size / 2);
-    let neighbors = Neighborhoods::new(places, support, Centre::LeftOut, monitor)?;
+    let [narrow, wide] = PASSES.map(|factor| ((factor * rexel_size as f64) as usize).max(1));
+    let mut neighbors = Neighborhoods::new(places, wide, Centre::LeftOut, monitor)?;
     let mut found = Found {
         labels: vec![0; n],
         confidence: vec![1.0; n],
@@ -70,12 +71,13 @@ pub(super) fn segment(
         Some(n_domains) => n_domains..=n_domains,
     };
 
-    let rexels =
-        Neighborhoods::new(places, rexel_size, Centre::Included, monitor)?.average(&features);
+    let rough = Neighborhoods::new(places, narrow, Centre::Included, monitor)?.average(&features);
+    neighbors.favor_alike(&rough);
+    let rexels = neighbors.smooth(&rough);
     monitor.begin("Grouping rexels", ROUNDS);
     let round = |turn: u64| {
         let random = &mut generator(settings.seed, ROUNDS + 1 + turn);
-        let round = Round::new(rexels.view(), n_groups, random, monitor)?;
+        let round = Round::new(rexels.view(), rexel_size, n_groups, random, monitor)?;
         monitor.advance(1)?;
         Ok(round)
     };

@@ -2,8 +2,12 @@
 
 mod calibration;
 mod degenerate;
+mod domains;
 mod geometry;
+mod mmd;
+mod odd_domains;
 mod power;
 mod properties;
 mod real_data;
+mod rexels;
 mod support;

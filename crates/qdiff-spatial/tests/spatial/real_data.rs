@@ -1,9 +1,11 @@
-//! Calibration and power on published tissues, in the folder that `QDIFF_DATA` names.
+//! Spatial genes and domains of published tissues, in the folder that `QDIFF_DATA` names.
 
 use std::path::PathBuf;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use qdiff_io::{Dataset, ReadSettings};
+use qdiff_spatial::Lds;
+use qdiff_stats::adjusted_rand_index;
 
 use crate::support::*;
 
@@ -96,4 +98,43 @@ fn the_prefrontal_cortex_gives_more_than_morans_i() {
     let (data, coordinates) = load("starmap_mpfc_bz5");
     let found = fit(&tissue(&coordinates), &data.matrix).significant(0.05);
     assert!(found.len() >= 96, "{}", found.len());
+}
+
+/// Each section, its domains, and the best ARI that is published or that neighbour averaging gets.
+const SECTIONS: [(&str, usize, f64); 4] = [
+    ("starmap_mpfc_bz5", 4, 0.84),
+    ("starmap_mpfc_bz9", 4, 0.63),
+    ("starmap_visual_cortex", 7, 0.73),
+    ("osmfish_cortex", 11, 0.50),
+];
+
+/// The ARI of each segmentation against the section's published domains.
+fn agreements(name: &str, settings: impl IntoIterator<Item = Lds>) -> Array1<f64> {
+    let (data, coordinates) = load(name);
+    let (truth, tissue) =
+        (data.metadata.column("domain").unwrap().to_categorical().0, tissue(&coordinates));
+    let expression = normalized(data.matrix);
+    let agreement = |lds: Lds| {
+        adjusted_rand_index(&lds.fit(&tissue, &expression).unwrap().labels, &truth).unwrap()
+    };
+    settings.into_iter().map(agreement).collect()
+}
+
+#[test]
+#[ignore = "needs QDIFF_DATA"]
+fn domains_agree_with_the_published_ones_at_any_seed() {
+    let means = SECTIONS.map(|(name, n_domains, best)| {
+        let found = agreements(name, (0..4).map(|seed| Lds::default().domains(n_domains).seed(seed)));
+        let mean = found.mean().unwrap();
+        assert!(mean >= best - 0.05 && found.std(1.0) < 0.03, "{name}: {found:.3}");
+        mean
+    });
+    assert!(means.iter().sum::<f64>() / 4.0 >= 0.78, "{means:.3?}");
+}
+
+#[test]
+#[ignore = "needs QDIFF_DATA"]
+fn domains_agree_without_their_number() {
+    let found = SECTIONS.map(|(name, ..)| agreements(name, [Lds::default()])[0]);
+    assert!(found.iter().sum::<f64>() / 4.0 >= 0.68, "{found:.3?}");
 }

@@ -1,6 +1,6 @@
 use ndarray::{Array2, Axis};
 use proptest::{prelude::ProptestConfig, test_runner::RngSeed};
-use qdiff_core::{Matrix, random::generator};
+use qdiff_core::{Expression, Matrix, Normalization, random::generator};
 use qdiff_spatial::{ScGco, SpatialGenes, Status, Tissue, TissueExpression, TissueGraph};
 use rand::{RngExt as _, seq::SliceRandom as _};
 use rand_distr::Poisson;
@@ -24,6 +24,16 @@ pub(crate) fn tissue(coordinates: &Array2<f64>) -> Tissue {
 
 pub(crate) fn fit(tissue: &Tissue, counts: &Matrix) -> SpatialGenes {
     ScGco::default().fit(&TissueExpression::from_counts(tissue, counts).unwrap()).unwrap()
+}
+
+pub(crate) fn normalized(counts: Matrix) -> Expression {
+    Expression::from_counts(counts, Normalization::MedianTotal).unwrap()
+}
+
+#[track_caller]
+pub(crate) fn assert_refused<T>(outcome: qdiff_spatial::Result<T>, cause: &str) {
+    let message = outcome.err().expect("it was accepted").to_string();
+    assert!(message.contains(cause), "{message}");
 }
 
 /// Poisson counts of the given mean for each cell and gene.
