@@ -60,3 +60,13 @@ pub(crate) fn codes(metadata: &Metadata, column: &str) -> Result<Vec<u32>> {
     let (codes, names) = metadata.column(column)?.to_categorical();
     Ok(codes.into_iter().map(|code| code.unwrap_or(names.len() as u32)).collect())
 }
+
+/// The ARI of each column of a table but its first.
+pub(crate) fn agreements(table: &Path, truth: &[u32]) -> Result<Vec<f64>> {
+    let text = fs::read_to_string(table)?;
+    let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    let agreement = |column: usize| {
+        Ok(adjusted_rand_index(&rows.iter().map(|row| row[column]).collect::<Vec<_>>(), truth)?)
+    };
+    (1..rows.first().map_or(0, Vec::len)).map(agreement).collect()
+}

@@ -77,13 +77,13 @@ pub enum Grouping {
 ///    features, and the MMD of two rexels is the distance between their mean features. The features
 ///    are partly whitened, or the commonest cell types would drown the others.
 /// 2. Every cell is the centre of its own rexel, with Gaussian weights. Rexels have the size at
-///    which they best predict the cell that they leave out.
+///    which they best predict the cell that they leave out, and stretch along borders.
 /// 3. Sixteen rounds each gather the rexels into many small groups and merge those, with less regard
 ///    for size than Ward's linkage has. The domains are their consensus.
 /// 4. Borders are redrawn from each cell's own features and its neighbours' domains.
 ///
 /// # Cost
-/// By default, time and memory are linear in the cells: about 2 kB each, beside the matrix. The
+/// By default, time and memory are linear in the cells: up to 4 kB each, beside the matrix. The
 /// paper's method compares all pairs of cells.
 #[derive(Debug, Clone)]
 #[must_use]
