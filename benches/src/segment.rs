@@ -59,7 +59,8 @@ fn sections(output: &Path) -> Result<()> {
 
         let ours = process(3, &segment(&file, &given, output)?)?.get("seconds")?;
         let theirs = process(2, &averaging(1))?.get("seconds")?;
-        let found = found.map(|it| format!("{:.3} ± {:.3}", mean(it.clone()), aview1(&it).std(1.0)));
+        let found =
+            found.map(|it| format!("{:.3} ± {:.3}", mean(it.clone()), aview1(&it).std(1.0)));
         let times = [seconds(ours), seconds(theirs), ratio(theirs, ours)];
         table::row(&[&[name.into()][..], &found, &times].concat());
     }

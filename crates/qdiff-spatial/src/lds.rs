@@ -5,12 +5,14 @@ mod borders;
 mod consensus;
 mod dense;
 mod features;
+mod gaussians;
 mod means;
 mod neighborhoods;
 mod paper;
 mod places;
 mod result;
 mod round;
+mod search;
 mod sliding;
 
 use qdiff_core::{Error::Unsupported, Expression, Kernel, Method, Monitor, random::DEFAULT_SEED};
@@ -80,7 +82,8 @@ pub enum Grouping {
 ///    which they best predict the cell that they leave out, and stretch along borders.
 /// 3. Sixteen rounds each gather the rexels into many small groups and merge those, with less regard
 ///    for size than Ward's linkage has. The domains are their consensus.
-/// 4. Borders are redrawn from each cell's own features and its neighbours' domains.
+/// 4. The number of domains is chosen by a [score](Trial::score) that adds to the silhouette.
+/// 5. Borders are redrawn from each cell's own features and its neighbours' domains.
 ///
 /// # Cost
 /// By default, time and memory are linear in the cells: up to 4 kB each, beside the matrix. The
@@ -206,7 +209,8 @@ impl Lds {
     ///
     /// # Errors
     /// As [`check`](Self::check); if the two differ in their cells, none has both coordinates and
-    /// counts, or there are more domains than cells or rexels, or more rexels than positions; or if
+    /// counts, or there are more domains than cells or rexels, or more rexels than positions; if the
+    /// paper's MMD would compare mostly single cells; or if
     /// memory is short or the monitor cancels.
     pub fn fit(&self, tissue: &Tissue, expression: &Expression) -> Result<Domains> {
         self.check()?;

@@ -30,7 +30,8 @@ fn domains_are_listed_stored_and_drawn() {
 fn the_papers_method_and_its_baselines_are_options() {
     let folder = with_tissue();
     let tables = ["", "--q 1", "--compare means", "--grouping leiden --domains 6"].map(|options| {
-        let printed = folder.run(&format!("segment tissue.h5ad --method paper --rexels 40 {options}"));
+        let printed =
+            folder.run(&format!("segment tissue.h5ad --method paper --rexels 40 {options}"));
         assert!(printed.summary.contains("40 rexels"), "{}", printed.summary);
         printed.table
     });
@@ -62,6 +63,9 @@ fn a_spot_table_and_a_space_ranger_folder_need_no_options() {
     for input in ["spatial/mob_rep11.tsv.gz", "spatial/visium_mouse_brain"] {
         let output = folder.command("segment").arg(real(input)).output().unwrap();
         let table = String::from_utf8(output.stdout).unwrap();
-        assert!(output.status.success() && table.contains(",0,") && table.contains(",1,"), "{input}");
+        assert!(
+            output.status.success() && table.contains(",0,") && table.contains(",1,"),
+            "{input}"
+        );
     }
 }

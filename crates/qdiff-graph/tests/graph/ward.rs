@@ -51,7 +51,8 @@ fn a_cut_comes_as_near_to_the_number_as_it_can() {
 
 #[test]
 fn bad_distances_are_named() {
-    let error = |distances: Array2<f64>| Dendrogram::ward(distances.view()).unwrap_err().to_string();
+    let error =
+        |distances: Array2<f64>| Dendrogram::ward(distances.view()).unwrap_err().to_string();
     assert!(error(Array2::zeros((2, 3))).contains("columns"));
     for value in [-1.0, f64::NAN, f64::INFINITY] {
         assert!(error(array![[0.0, value], [value, 0.0]]).contains("a distance"));

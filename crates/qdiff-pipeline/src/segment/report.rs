@@ -35,7 +35,8 @@ pub(super) fn trials(found: &Domains) -> Frame {
     let frame = Frame::default()
         .doubles("domains", trials().map(|it| it.n_domains as f64))
         .doubles("silhouette", trials().map(|it| it.silhouette))
-        .doubles("agreement", trials().map(|it| it.agreement));
+        .doubles("agreement", trials().map(|it| it.agreement))
+        .doubles("score", trials().map(|it| it.score));
     let leiden = || trials().filter_map(|it| it.leiden);
     if leiden().next().is_none() {
         return frame;

@@ -88,3 +88,23 @@ fn bandwidth(cells: &Array2<f32>) -> f64 {
     // Coordinates are in units of a typical separation, which serves if these cells coincide.
     median(&mut separations).unwrap_or(1.0)
 }
+
+/// The features less their regression on a quadratic in `depths`.
+///
+/// Shallow cells are noisier, which a kernel sees. Depth is spatial and often technical, so it must
+/// not be the evidence for a domain. It may still help to draw one, since types differ in it too.
+pub(super) fn beyond_depth(features: &Array2<f32>, depths: &Array1<f64>) -> Array2<f32> {
+    let depths = depths - depths.mean().unwrap_or(0.0);
+    let (mut left, mut basis) = (features.clone(), Vec::<Array1<f64>>::new());
+    for power in 0..=2 {
+        let term = depths.mapv(|depth| depth.powi(power));
+        let term = basis.iter().fold(term, |term, axis| &term - axis * axis.dot(&term));
+        let length = term.dot(&term).sqrt();
+        if length > ROUNDING {
+            let axis = term.mapv(|it| (it / length) as f32).insert_axis(Axis(1));
+            left -= &axis.dot(&axis.t().dot(features));
+            basis.push(term / length);
+        }
+    }
+    left
+}

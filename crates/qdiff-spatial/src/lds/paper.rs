@@ -9,7 +9,11 @@ use super::{
     Comparison, Grouping, Lds, Places, Trial, means,
     result::{Found, mean},
 };
-use crate::{Mmd, Parcellation, Result, error::check_enough, rexels::count_positions};
+use crate::{
+    Mmd, Parcellation, Result,
+    error::{check_enough, require},
+    rexels::count_positions,
+};
 
 const REXEL_SIZE: usize = 32;
 const MOST_REXELS: usize = 1024;
@@ -39,6 +43,10 @@ pub(super) fn segment(
     check_enough((settings.n_domains.unwrap_or(1), "domains"), (n_rexels, "rexels"))?;
     let distances = match settings.comparison {
         Comparison::Mmd => {
+            let n_single = rexels.members.iter().filter(|cells| cells.len() == 1).count();
+            let expected = "2 or more, since the adaptive kernel puts any two single cells equally \
+                far apart; ask for fewer rexels";
+            require(2 * n_single <= n_rexels, "the usual size of a rexel", 1.0, expected)?;
             Mmd::new(kernel).monitor(monitor.clone()).distances(expression, &rexels.members)?
         }
         Comparison::MeanComponents => means::distances(expression, &rexels, settings.seed)?,
@@ -56,7 +64,13 @@ pub(super) fn segment(
     for (partition, leiden) in &candidates {
         let silhouette = mean(&silhouettes(distances.view(), partition.labels())?);
         let n_domains = partition.n_clusters();
-        trials.push(Trial { n_domains, silhouette, agreement: 1.0, leiden: *leiden });
+        trials.push(Trial {
+            n_domains,
+            silhouette,
+            agreement: 1.0,
+            score: silhouette,
+            leiden: *leiden,
+        });
         monitor.advance(1)?;
     }
     let miss = |at: usize| settings.n_domains.map(|asked| asked.abs_diff(trials[at].n_domains));

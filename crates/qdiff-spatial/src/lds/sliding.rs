@@ -5,7 +5,6 @@ use qdiff_core::{
     Expression, Kernel, Search, memory,
     random::{Generator, generator},
 };
-use qdiff_stats::silhouettes;
 use rayon::prelude::*;
 
 use super::{
@@ -13,11 +12,11 @@ use super::{
     align::align,
     borders::redraw,
     consensus::Ballots,
-    dense::{draw, squared_distances},
-    features::embed,
+    features::{beyond_depth, embed},
     neighborhoods::{Centre, Neighborhoods, best_size},
-    result::{Found, mean},
+    result::Found,
     round::Round,
+    search::{best, try_counts},
 };
 use crate::Result;
 
@@ -25,13 +24,6 @@ use crate::Result;
 const LANDMARKS: usize = 1024;
 
 const ROUNDS: u64 = 16;
-
-/// The most rexels on which groupings are scored.
-const SCORED: usize = 2048;
-
-/// Coarse groupings tend to score as well as the finer ones within them, so the finest that
-/// reaches this share of the best score is taken.
-const NEARLY_BEST: f64 = 0.95;
 
 /// The standard errors by which neighbours must be alike for a tissue to have domains.
 const SIGNIFICANT: f64 = 4.0;
@@ -64,9 +56,11 @@ pub(super) fn segment(
         rexels: None,
         trials: Vec::new(),
     };
+    let depth = |&cell: &u32| (expression.matrix().row(cell as usize).len() as f64).ln();
+    let evidence = beyond_depth(&features, &places.cells.iter().map(depth).collect());
     let counts = match settings.n_domains {
         _ if features.is_empty() => return Ok(found),
-        None if !is_patterned(&features, &neighbors) => return Ok(found),
+        None if !is_patterned(&evidence, &neighbors) => return Ok(found),
         None => 2..=(2 * n_groups / 3).max(2),
         Some(n_domains) => n_domains..=n_domains,
     };
@@ -83,20 +77,10 @@ pub(super) fn segment(
     };
     let rounds: Vec<Round> = (0..ROUNDS).into_par_iter().map(round).collect::<Result<_>>()?;
 
-    let scored = draw(rexels.view(), SCORED, random);
-    let distances = squared_distances(scored.view(), scored.view()).mapv_into(f32::sqrt);
-    monitor.begin("Scoring domains", counts.clone().count() as u64);
-    for n_domains in counts {
-        let ballots = Ballots::cast(&rounds, scored.view(), n_domains);
-        let labels = ballots.consensus();
-        let votes: Vec<f64> = ballots.agreement(&labels).into_iter().map(f64::from).collect();
-        let silhouette = mean(&silhouettes(distances.view(), &labels)?);
-        found.trials.push(Trial { n_domains, silhouette, agreement: mean(&votes), leiden: None });
-        monitor.advance(1)?;
-    }
-    let Some(&Trial { n_domains, silhouette, .. }) = choose(&found.trials) else {
-        return Ok(found);
-    };
+    found.trials = try_counts(counts, &rounds, (&rexels, &evidence), random, monitor)?;
+    let chosen =
+        if settings.n_domains.is_some() { found.trials.first() } else { best(&found.trials) };
+    let Some(&Trial { n_domains, silhouette, .. }) = chosen else { return Ok(found) };
 
     let ballots = Ballots::cast(&rounds, rexels.view(), n_domains);
     let labels = redraw(&ballots.consensus(), &features, &neighbors, monitor)?;
@@ -133,11 +117,4 @@ fn is_patterned(features: &Array2<f32>, neighbors: &Neighborhoods) -> bool {
     let products = (neighbors.average(features) * features).sum_axis(Axis(1)).mapv(f64::from);
     // Each pair of cells is in two of the products, which doubles the variance of their sum.
     products.sum() > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt()
-}
-
-/// A good grouping has well separated domains, and the rounds agree on them.
-fn choose(trials: &[Trial]) -> Option<&Trial> {
-    let score = |trial: &Trial| trial.silhouette * trial.agreement;
-    let best = trials.iter().map(score).fold(0.0, f64::max);
-    trials.iter().rfind(|trial| best > 0.0 && score(trial) >= NEARLY_BEST * best).or(trials.first())
 }

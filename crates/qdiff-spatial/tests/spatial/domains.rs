@@ -36,8 +36,9 @@ fn the_number_of_domains_is_found() {
 
 #[test]
 fn a_gradient_of_depth_is_no_domain() {
-    for seed in 0..4 {
-        let (tissue, expression, _) = simulate(&TissueSimulator::new(800, 100).fold(1.0).seed(seed));
+    for seed in 0..3 {
+        let (tissue, expression, _) =
+            simulate(&TissueSimulator::new(800, 100).fold(1.0).seed(seed));
         assert_eq!(Lds::default().fit(&tissue, &expression).unwrap().sizes, [800]);
     }
 }

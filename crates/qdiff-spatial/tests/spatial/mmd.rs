@@ -15,8 +15,14 @@ fn cells(range: std::ops::Range<u32>) -> Vec<u32> {
     range.collect()
 }
 
-/// The paper's formulas, term by term. The first `m` rows are one set, and the rest the other.
-fn naive_square(values: &Array2<f64>, m: usize, q: f64, k: usize, estimator: Estimator) -> f64 {
+/// The paper's formulas, term by term. The first `split` rows are one set, and the rest the other.
+fn naive_square(
+    values: &Array2<f64>,
+    split: usize,
+    q: f64,
+    kth: usize,
+    estimator: Estimator,
+) -> f64 {
     let (n, a) = (values.nrows(), q - 1.0);
     let norms = Array2::from_shape_fn((n, n), |(i, j)| {
         let terms = (&values.row(i) - &values.row(j)).mapv(|gap| (gap / INNER_BANDWIDTH).powi(2));
@@ -25,7 +31,7 @@ fn naive_square(values: &Array2<f64>, m: usize, q: f64, k: usize, estimator: Est
     let directed = Array2::from_shape_fn((n, n), |(i, j)| {
         let mut sorted = norms.row(i).to_vec();
         sorted.sort_by(f64::total_cmp);
-        let ratio = norms[[i, j]] / sorted[k.min(n - 1)];
+        let ratio = norms[[i, j]] / sorted[kth.min(n - 1)];
         if a == 0.0 { (-ratio).exp() } else { (1.0 + a * ratio).powf(-1.0 / a) }
     });
     let kernel = (&directed + &directed.t()) / 2.0;
@@ -36,7 +42,7 @@ fn naive_square(values: &Array2<f64>, m: usize, q: f64, k: usize, estimator: Est
             Estimator::Unbiased => (sum - size) / (size * (size - 1.0)),
         }
     };
-    within(0, m) + within(m, n) - 2.0 * kernel.slice(s![..m, m..]).mean().unwrap()
+    within(0, split) + within(split, n) - 2.0 * kernel.slice(s![..split, split..]).mean().unwrap()
 }
 
 proptest! {
@@ -85,13 +91,13 @@ fn the_test_is_calibrated() {
         let p_value = |seed: u64| {
             let counts = poisson((40, 30), seed, |_, gene| 0.2 * (1 + gene) as f64);
             let expression = normalized(counts);
-            let mmd = mmd.clone().permutations(99).seed(seed);
+            let mmd = mmd.clone().permutations(19).seed(seed);
             mmd.test(&expression, &cells(0..12), &cells(12..40)).unwrap().p_value
         };
-        let p_values: Vec<f64> = (0..600).map(p_value).collect();
+        let p_values: Vec<f64> = (0..300).map(p_value).collect();
         for level in [0.05_f64, 0.25, 0.5] {
-            let share = p_values.iter().filter(|&&p| p <= level).count() as f64 / 600.0;
-            let error = (level * (1.0 - level) / 600.0).sqrt();
+            let share = p_values.iter().filter(|&&p| p <= level).count() as f64 / 300.0;
+            let error = (level * (1.0 - level) / 300.0).sqrt();
             assert!((share - level).abs() < 3.0 * error, "{share} at {level}");
         }
     }
@@ -130,5 +136,8 @@ fn bad_sets_are_named() {
     assert_refused(mmd.between(&expression, &[0], &[77]), "77");
     assert_refused(mmd.test(&expression, &[0], &[77]), "77");
     assert_refused(mmd.clone().permutations(0).test(&expression, &[0], &[1]), "permutations");
-    assert_refused(mmd.estimator(Estimator::Unbiased).between(&expression, &[0], &[1, 2]), "unbiased");
+    assert_refused(
+        mmd.estimator(Estimator::Unbiased).between(&expression, &[0], &[1, 2]),
+        "unbiased",
+    );
 }

@@ -59,7 +59,11 @@ fn an_empty_cell_follows_its_neighbour_and_one_without_a_place_is_left_out() {
     let mut expected = [[Some(0); 72], [Some(1); 72]].concat();
     expected[100] = None;
     // Even rexels of one cell will do for so plain a difference.
-    for lds in [Lds::default(), Lds::default().rexel_size(1), Lds::paper().rexel_size(1).domains(2)] {
+    for lds in [
+        Lds::default(),
+        Lds::default().rexel_size(1),
+        Lds::paper().comparison(Comparison::MeanComponents).rexel_size(1),
+    ] {
         let found = segment(&lds, &places, &halves()).unwrap();
         assert_eq!((found.labels, found.n_empty), (expected.clone(), 1));
     }
@@ -98,6 +102,7 @@ fn what_cannot_be_done_is_named() {
         (Lds::default().rexel_size(0), "size of a rexel"),
         (Lds::default().rexels(9), "paper's method"),
         (Lds::paper().rexels(144), "144 rexels from 143"),
+        (Lds::paper().rexel_size(1), "single cells"),
         (Lds::paper().rexels(4).domains(5), "5 domains from 4 rexels"),
         (Lds::paper().rexels(4).rexel_size(5), "not both"),
         (Lds::default().monitor(Monitor::new(Stop)), "cancel"),
