@@ -81,7 +81,7 @@ impl SegmentStep {
         Self { sample: Some(column.into()), ..self }
     }
 
-    /// Sets the number of domains, which otherwise is chosen by silhouette.
+    /// Sets the number of domains, which otherwise is chosen from the data.
     pub fn domains(self, domains: usize) -> Self {
         Self { domains: Some(domains), ..self }
     }

@@ -82,7 +82,7 @@ pub enum Grouping {
 ///    which they best predict the cell that they leave out, and stretch along borders.
 /// 3. Sixteen rounds each gather the rexels into many small groups and merge those, with less regard
 ///    for size than Ward's linkage has. The domains are their consensus.
-/// 4. The number of domains is chosen by a [score](Trial::score) that adds to the silhouette.
+/// 4. The number of domains is chosen by a [score](Trial::score) of which the silhouette is one factor.
 /// 5. Borders are redrawn from each cell's own features and its neighbours' domains.
 ///
 /// # Cost
@@ -131,7 +131,7 @@ impl Lds {
         Self::new(Kernel::paper())
     }
 
-    /// Sets the number of domains, up to 200, which otherwise is chosen by silhouette.
+    /// Sets the number of domains, up to 200, which otherwise is that of the best [`Trial`].
     pub fn domains(self, n_domains: usize) -> Self {
         Self { n_domains: Some(n_domains), ..self }
     }

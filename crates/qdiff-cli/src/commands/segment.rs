@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     files: Files,
 
-    /// The number of domains [default: chosen by silhouette]
+    /// The number of domains [default: chosen from the data]
     #[arg(long, value_name = "K")]
     domains: Option<usize>,
 

@@ -81,7 +81,8 @@ impl Outcome for SegmentOutcome {
         let choice = match self.asked {
             None if n_domains == 1 => "no part of the tissue stands out from the rest".into(),
             None => {
-                format!("the number was chosen by silhouette, which is {:.2}", found.silhouette)
+                let tried = count(found.trials.len(), "grouping");
+                format!("the best of {tried}; silhouette {:.2}", found.silhouette)
             }
             Some(asked) if asked == n_domains => format!("silhouette {:.2}", found.silhouette),
             Some(asked) => format!("no grouping of the rexels gave the {asked} asked for"),

@@ -13,6 +13,9 @@ use crate::Result;
 /// The sizes that are tried, a quarter of a doubling apart.
 const SIZES: [usize; 17] = [4, 5, 6, 7, 8, 10, 11, 13, 16, 19, 23, 27, 32, 38, 45, 54, 64];
 
+/// A tissue must have room for this many rexels side by side, or there is little left to group.
+const LEAST_REXELS: usize = 32;
+
 /// The most cells that a size or a typical distance is measured on.
 const PROBED: usize = 8192;
 
@@ -116,7 +119,8 @@ pub(super) fn best_size(
     let errors: Vec<_> = sample(features.nrows(), PROBED, random).par_iter().map(errors).collect();
     let total = |at: usize| errors.iter().map(|errors| errors[at]).sum::<f64>();
     let totals = SIZES.into_iter().enumerate().map(|(at, size)| (total(at), size));
-    totals.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(SIZES[0], |best| best.1)
+    let fitting = totals.filter(|it| it.1 * LEAST_REXELS <= features.nrows());
+    fitting.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(SIZES[0], |best| best.1)
 }
 
 /// The other cells in a neighbourhood whose weights make it worth `size` cells.

@@ -44,8 +44,8 @@ pub struct Trial {
     /// The share of the rounds' votes that went to the consensus. It is 1 in the paper's method.
     pub agreement: f64,
     /// What the search maximises: in the paper's method the silhouette. By default it is the
-    /// silhouette times the agreement times the log-likelihood that a cell gains from the domains,
-    /// less a penalty for each. If that is never positive, there is one domain.
+    /// silhouette times the agreement times the root of the log-likelihood that a cell gains from
+    /// the domains, less a penalty for each. If it is never positive, there is one domain.
     pub score: f64,
     /// The neighbours and the resolution, if Leiden made the groups.
     pub leiden: Option<(usize, f64)>,

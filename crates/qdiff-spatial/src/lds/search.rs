@@ -52,7 +52,9 @@ pub(super) fn try_counts(
         let (silhouette, agreement) =
             (mean(&silhouettes(distances.view(), &labels)?), mean(&votes));
         let evidence = gaussians.gain(&labels).unwrap_or(0.0) - price * (n_domains - 1) as f64;
-        let score = silhouette.max(0.0) * agreement * evidence.max(0.0) / rows.len() as f64;
+        // The root makes it a distance. Evidence keeps growing in a large tissue, and must not rule.
+        let score =
+            silhouette.max(0.0) * agreement * (evidence.max(0.0) / rows.len() as f64).sqrt();
         trials.push(Trial { n_domains, silhouette, agreement, score, leiden: None });
         monitor.advance(1)?;
         if n_domains >= 6 + 3 * best(&trials).map_or(1, |it| it.n_domains) / 2 {

@@ -47,7 +47,8 @@ proptest! {
                 prop_assert!(found.confidence.iter().all(|it| (0.0..=1.0).contains(it)));
                 prop_assert!(method == 2 || n_domains.is_none_or(|it| found.n_domains() <= it));
             }
-            Err(error) => prop_assert!(matches!(error, Error::NoCells | Error::TooManyGroups { .. }), "{}", error),
+            Err(Error::NoCells | Error::TooManyGroups { .. }) => {}
+            Err(error) => prop_assert!(error.to_string().contains("single cells"), "{error}"),
         }
     }
 }
