@@ -138,8 +138,8 @@ impl Lds {
 
     /// Sets about how many cells a rexel holds. Smaller ones show thinner domains, and more noise.
     ///
-    /// By default it is chosen from 4 to 64. The paper's method takes 32, or more if that would
-    /// make over 1,024 rexels.
+    /// By default it is chosen from 16 to 64, or less in a small tissue. The paper's method takes
+    /// 32, or more if that would make over 1,024 rexels.
     pub fn rexel_size(self, cells: usize) -> Self {
         Self { rexel_size: Some(cells), ..self }
     }

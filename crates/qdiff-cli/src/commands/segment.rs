@@ -50,7 +50,7 @@ pub(crate) struct Arguments {
     no_align: bool,
 
     /// About how many cells a rexel, or small region, holds; fewer show thinner domains [default:
-    /// chosen from 4 to 64, or 32 for the paper's method]
+    /// chosen, up to 64, or 32 for the paper's method]
     #[arg(long, value_name = "CELLS")]
     rexel_size: Option<usize>,
 

@@ -10,11 +10,15 @@ use rayon::prelude::*;
 use super::{Places, dense::for_rows, result::mean};
 use crate::Result;
 
-/// The sizes that are tried, a quarter of a doubling apart.
-const SIZES: [usize; 17] = [4, 5, 6, 7, 8, 10, 11, 13, 16, 19, 23, 27, 32, 38, 45, 54, 64];
+/// The sizes that are tried, a quarter of a doubling apart. Smaller ones would win wherever
+/// touching cells share molecules, and would make domains of single cell types.
+const SIZES: [usize; 9] = [16, 19, 23, 27, 32, 38, 45, 54, 64];
 
 /// A tissue must have room for this many rexels side by side, or there is little left to group.
 const LEAST_REXELS: usize = 32;
+
+/// The size in even the smallest tissue.
+const LEAST_SIZE: usize = 4;
 
 /// The most cells that a size or a typical distance is measured on.
 const PROBED: usize = 8192;
@@ -119,8 +123,8 @@ pub(super) fn best_size(
     let errors: Vec<_> = sample(features.nrows(), PROBED, random).par_iter().map(errors).collect();
     let total = |at: usize| errors.iter().map(|errors| errors[at]).sum::<f64>();
     let totals = SIZES.into_iter().enumerate().map(|(at, size)| (total(at), size));
-    let fitting = totals.filter(|it| it.1 * LEAST_REXELS <= features.nrows());
-    fitting.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(SIZES[0], |best| best.1)
+    let best = totals.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(SIZES[0], |best| best.1);
+    best.min(features.nrows() / LEAST_REXELS).max(LEAST_SIZE)
 }
 
 /// The other cells in a neighbourhood whose weights make it worth `size` cells.

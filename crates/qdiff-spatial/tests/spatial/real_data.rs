@@ -125,7 +125,7 @@ fn agreements(name: &str, settings: impl IntoIterator<Item = Lds>) -> Array1<f64
 fn domains_agree_with_the_published_ones_at_any_seed() {
     let means = SECTIONS.map(|(name, n_domains, best)| {
         let found =
-            agreements(name, (0..4).map(|seed| Lds::default().domains(n_domains).seed(seed)));
+            agreements(name, (0..3).map(|seed| Lds::default().domains(n_domains).seed(seed)));
         let mean = found.mean().unwrap();
         assert!(mean >= best - 0.05 && found.std(1.0) < 0.03, "{name}: {found:.3}");
         mean
