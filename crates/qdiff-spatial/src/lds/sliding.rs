@@ -28,6 +28,10 @@ const ROUNDS: u64 = 16;
 /// The standard errors by which neighbours must be alike for a tissue to have domains.
 const SIGNIFICANT: f64 = 4.0;
 
+/// The pattern of depth is scaled down to this share of the rest. Cell types alone make one of a
+/// few percent, which helps to draw domains. A technical gradient can rule faint ones.
+const DEPTH_SHARE: f64 = 0.1;
+
 /// A rexel is made in two passes, of these multiples of its size. The first is too narrow to blur a
 /// border much, and shows the second where the borders are.
 const PASSES: [f64; 2] = [0.6, 2.0];
@@ -44,7 +48,7 @@ pub(super) fn segment(
     let n_groups = n_groups(n, settings.n_domains);
     memory::ensure(n as u64, 1000 + 12 * n_groups as u64, "the segmentation", "use fewer cells")?;
 
-    let features = features(settings, kernel, places, expression, random)?;
+    let mut features = features(settings, kernel, places, expression, random)?;
     let rexel_size = settings.rexel_size.unwrap_or_else(|| best_size(places, &features, random));
     let [narrow, wide] = PASSES.map(|factor| ((factor * rexel_size as f64) as usize).max(1));
     let mut neighbors = Neighborhoods::new(places, wide, Centre::LeftOut, monitor)?;
@@ -58,12 +62,18 @@ pub(super) fn segment(
     };
     let depth = |&cell: &u32| (expression.matrix().row(cell as usize).len() as f64).ln();
     let evidence = beyond_depth(&features, &places.cells.iter().map(depth).collect());
+    let strength = pattern(&evidence, &neighbors);
     let counts = match settings.n_domains {
         _ if features.is_empty() => return Ok(found),
-        None if !is_patterned(&evidence, &neighbors) => return Ok(found),
+        None if strength.is_none() => return Ok(found),
         None => 2..=(2 * n_groups / 3).max(2),
         Some(n_domains) => n_domains..=n_domains,
     };
+    if let Some(strength) = strength {
+        let of_depth = &features - &evidence;
+        let allowed = pattern(&of_depth, &neighbors).map_or(1.0, |it| DEPTH_SHARE * strength / it);
+        features.scaled_add(allowed.min(1.0).sqrt() as f32 - 1.0, &of_depth);
+    }
 
     let rough = Neighborhoods::new(places, narrow, Centre::Included, monitor)?.average(&features);
     neighbors.favor_alike(&rough);
@@ -112,9 +122,9 @@ fn n_groups(n_cells: usize, n_domains: Option<usize>) -> usize {
     (n_cells.isqrt() / 4).clamp(32, 96).max(3 * n_domains.unwrap_or(0))
 }
 
-/// Whether cells are more like their neighbours than chance allows, by Moran's statistic.
-fn is_patterned(features: &Array2<f32>, neighbors: &Neighborhoods) -> bool {
+/// The numerator of Moran's statistic, if cells are more like their neighbours than chance allows.
+fn pattern(features: &Array2<f32>, neighbors: &Neighborhoods) -> Option<f64> {
     let products = (neighbors.average(features) * features).sum_axis(Axis(1)).mapv(f64::from);
     // Each pair of cells is in two of the products, which doubles the variance of their sum.
-    products.sum() > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt()
+    Some(products.sum()).filter(|&sum| sum > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt())
 }

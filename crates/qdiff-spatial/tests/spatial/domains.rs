@@ -44,6 +44,12 @@ fn a_gradient_of_depth_is_no_domain() {
 }
 
 #[test]
+fn a_gradient_of_depth_does_not_rule_faint_domains() {
+    let (tissue, expression, regions) = simulate(&TissueSimulator::new(2500, 100).fold(1.5));
+    assert_agrees(&Lds::default().domains(4).fit(&tissue, &expression).unwrap(), &regions, 0.8);
+}
+
+#[test]
 fn mixtures_with_equal_means_are_different_domains() {
     // Each gene is high in half of the cells on both sides, but with other genes.
     let places = scatter(900, 2, 0);
