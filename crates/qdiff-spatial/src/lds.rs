@@ -5,12 +5,14 @@ mod borders;
 mod consensus;
 mod dense;
 mod features;
+mod gaussians;
 mod means;
 mod neighborhoods;
 mod paper;
 mod places;
 mod result;
 mod round;
+mod search;
 mod sliding;
 
 use qdiff_core::{Error::Unsupported, Expression, Kernel, Method, Monitor, random::DEFAULT_SEED};
@@ -79,13 +81,14 @@ pub enum Grouping {
 ///    features, and the MMD of two rexels is the distance between their mean features. The features
 ///    are partly whitened, or the commonest cell types would drown the others.
 /// 2. Every cell is the centre of its own rexel, with Gaussian weights. Rexels have the size at
-///    which they best predict the cell that they leave out.
+///    which they best predict the cell that they leave out, and stretch along borders.
 /// 3. Sixteen rounds each gather the rexels into many small groups and merge those, with less regard
 ///    for size than Ward's linkage has. The domains are their consensus.
-/// 4. Borders are redrawn from each cell's own features and its neighbours' domains.
+/// 4. The number of domains is chosen by a [score](Trial::score) of which the silhouette is one factor.
+/// 5. Borders are redrawn from each cell's own features and its neighbours' domains.
 ///
 /// # Cost
-/// By default, time and memory are linear in the cells: about 2 kB each, beside the matrix. The
+/// By default, time and memory are linear in the cells: up to 4 kB each, beside the matrix. The
 /// paper's method compares all pairs of cells.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -133,15 +136,15 @@ impl Lds {
         Self::new(Kernel::paper())
     }
 
-    /// Sets the number of domains, up to 200, which otherwise is chosen by silhouette.
+    /// Sets the number of domains, up to 200, which otherwise is that of the best [`Trial`].
     pub fn domains(self, n_domains: usize) -> Self {
         Self { n_domains: Some(n_domains), ..self }
     }
 
     /// Sets about how many cells a rexel holds. Smaller ones show thinner domains, and more noise.
     ///
-    /// By default it is chosen from 4 to 64. The paper's method takes 32, or more if that would
-    /// make over 1,024 rexels.
+    /// By default it is chosen from 16 to 64, or less in a small tissue. The paper's method takes
+    /// 32, or more if that would make over 1,024 rexels.
     pub fn rexel_size(self, cells: usize) -> Self {
         Self { rexel_size: Some(cells), ..self }
     }
@@ -211,7 +214,8 @@ impl Lds {
     ///
     /// # Errors
     /// As [`check`](Self::check); if the two differ in their cells, none has both coordinates and
-    /// counts, or there are more domains than cells or rexels, or more rexels than positions; or if
+    /// counts, or there are more domains than cells or rexels, or more rexels than positions; if the
+    /// paper's MMD would compare mostly single cells; or if
     /// memory is short or the monitor cancels.
     pub fn fit(&self, tissue: &Tissue, expression: &Expression) -> Result<Domains> {
         self.check()?;

@@ -32,7 +32,8 @@ pub(super) fn trials(found: &Domains) -> Frame {
     let frame = Frame::default()
         .doubles("domains", trials().map(|it| it.n_domains as f64))
         .doubles("silhouette", trials().map(|it| it.silhouette))
-        .doubles("agreement", trials().map(|it| it.agreement));
+        .doubles("agreement", trials().map(|it| it.agreement))
+        .doubles("score", trials().map(|it| it.score));
     let leiden = || trials().filter_map(|it| it.leiden);
     if leiden().next().is_none() {
         return frame;
@@ -66,7 +67,8 @@ impl Outcome for SegmentOutcome {
         let choice = match self.asked {
             None if n_domains == 1 => "no part of the tissue stands out from the rest".into(),
             None => {
-                format!("the number was chosen by silhouette, which is {:.2}", found.silhouette)
+                let tried = count(found.trials.len(), "grouping");
+                format!("the best of {tried}; silhouette {:.2}", found.silhouette)
             }
             Some(asked) if asked == n_domains => format!("silhouette {:.2}", found.silhouette),
             Some(asked) => format!("no grouping of the rexels gave the {asked} asked for"),

@@ -5,7 +5,6 @@ use qdiff_core::{
     Expression, Kernel, Search, memory,
     random::{Generator, generator},
 };
-use qdiff_stats::silhouettes;
 use rayon::prelude::*;
 
 use super::{
@@ -13,11 +12,11 @@ use super::{
     align::align,
     borders::redraw,
     consensus::Ballots,
-    dense::{draw, squared_distances},
-    features::embed,
+    features::{beyond_depth, embed},
     neighborhoods::{Centre, Neighborhoods, best_size},
-    result::{Found, mean},
+    result::Found,
     round::Round,
+    search::{best, try_counts},
 };
 use crate::Result;
 
@@ -26,18 +25,16 @@ const LANDMARKS: usize = 1024;
 
 const ROUNDS: u64 = 16;
 
-/// The most rexels on which groupings are scored.
-const SCORED: usize = 2048;
-
-/// Coarse groupings tend to score as well as the finer ones within them, so the finest that
-/// reaches this share of the best score is taken.
-const NEARLY_BEST: f64 = 0.95;
-
 /// The standard errors by which neighbours must be alike for a tissue to have domains.
 const SIGNIFICANT: f64 = 4.0;
 
-/// The least size of the neighbourhood that has a say in a cell's domain.
-const LEAST_SUPPORT: usize = 4;
+/// The pattern of depth is scaled down to this share of the rest. Cell types alone make one of a
+/// few percent, which helps to draw domains. A technical gradient can rule faint ones.
+const DEPTH_SHARE: f64 = 0.1;
+
+/// A rexel is made in two passes, of these multiples of its size. The first is too narrow to blur a
+/// border much, and shows the second where the borders are.
+const PASSES: [f64; 2] = [0.6, 2.0];
 
 pub(super) fn segment(
     settings: &Lds,
@@ -51,10 +48,10 @@ pub(super) fn segment(
     let n_groups = n_groups(n, settings.n_domains);
     memory::ensure(n as u64, 1000 + 12 * n_groups as u64, "the segmentation", "use fewer cells")?;
 
-    let features = features(settings, kernel, places, expression, random)?;
+    let mut features = features(settings, kernel, places, expression, random)?;
     let rexel_size = settings.rexel_size.unwrap_or_else(|| best_size(places, &features, random));
-    let support = LEAST_SUPPORT.max(rexel_size / 2);
-    let neighbors = Neighborhoods::new(places, support, Centre::LeftOut, monitor)?;
+    let [narrow, wide] = PASSES.map(|factor| ((factor * rexel_size as f64) as usize).max(1));
+    let mut neighbors = Neighborhoods::new(places, wide, Centre::LeftOut, monitor)?;
     let mut found = Found {
         labels: vec![0; n],
         confidence: vec![1.0; n],
@@ -63,38 +60,37 @@ pub(super) fn segment(
         rexels: None,
         trials: Vec::new(),
     };
+    let depth = |&cell: &u32| (expression.matrix().row(cell as usize).len() as f64).ln();
+    let evidence = beyond_depth(&features, &places.cells.iter().map(depth).collect());
+    let strength = pattern(&evidence, &neighbors);
     let counts = match settings.n_domains {
         _ if features.is_empty() => return Ok(found),
-        None if !is_patterned(&features, &neighbors) => return Ok(found),
+        None if strength.is_none() => return Ok(found),
         None => 2..=(2 * n_groups / 3).max(2),
         Some(n_domains) => n_domains..=n_domains,
     };
+    if let Some(strength) = strength {
+        let of_depth = &features - &evidence;
+        let allowed = pattern(&of_depth, &neighbors).map_or(1.0, |it| DEPTH_SHARE * strength / it);
+        features.scaled_add(allowed.min(1.0).sqrt() as f32 - 1.0, &of_depth);
+    }
 
-    let rexels =
-        Neighborhoods::new(places, rexel_size, Centre::Included, monitor)?.average(&features);
+    let rough = Neighborhoods::new(places, narrow, Centre::Included, monitor)?.average(&features);
+    neighbors.favor_alike(&rough);
+    let rexels = neighbors.smooth(&rough);
     monitor.begin("Grouping rexels", ROUNDS);
     let round = |turn: u64| {
         let random = &mut generator(settings.seed, ROUNDS + 1 + turn);
-        let round = Round::new(rexels.view(), n_groups, random, monitor)?;
+        let round = Round::new(rexels.view(), rexel_size, n_groups, random, monitor)?;
         monitor.advance(1)?;
         Ok(round)
     };
     let rounds: Vec<Round> = (0..ROUNDS).into_par_iter().map(round).collect::<Result<_>>()?;
 
-    let scored = draw(rexels.view(), SCORED, random);
-    let distances = squared_distances(scored.view(), scored.view()).mapv_into(f32::sqrt);
-    monitor.begin("Scoring domains", counts.clone().count() as u64);
-    for n_domains in counts {
-        let ballots = Ballots::cast(&rounds, scored.view(), n_domains);
-        let labels = ballots.consensus();
-        let votes: Vec<f64> = ballots.agreement(&labels).into_iter().map(f64::from).collect();
-        let silhouette = mean(&silhouettes(distances.view(), &labels)?);
-        found.trials.push(Trial { n_domains, silhouette, agreement: mean(&votes), leiden: None });
-        monitor.advance(1)?;
-    }
-    let Some(&Trial { n_domains, silhouette, .. }) = choose(&found.trials) else {
-        return Ok(found);
-    };
+    found.trials = try_counts(counts, &rounds, (&rexels, &evidence), random, monitor)?;
+    let chosen =
+        if settings.n_domains.is_some() { found.trials.first() } else { best(&found.trials) };
+    let Some(&Trial { n_domains, silhouette, .. }) = chosen else { return Ok(found) };
 
     let ballots = Ballots::cast(&rounds, rexels.view(), n_domains);
     let labels = redraw(&ballots.consensus(), &features, &neighbors, monitor)?;
@@ -126,16 +122,9 @@ fn n_groups(n_cells: usize, n_domains: Option<usize>) -> usize {
     (n_cells.isqrt() / 4).clamp(32, 96).max(3 * n_domains.unwrap_or(0))
 }
 
-/// Whether cells are more like their neighbours than chance allows, by Moran's statistic.
-fn is_patterned(features: &Array2<f32>, neighbors: &Neighborhoods) -> bool {
+/// The numerator of Moran's statistic, if cells are more like their neighbours than chance allows.
+fn pattern(features: &Array2<f32>, neighbors: &Neighborhoods) -> Option<f64> {
     let products = (neighbors.average(features) * features).sum_axis(Axis(1)).mapv(f64::from);
     // Each pair of cells is in two of the products, which doubles the variance of their sum.
-    products.sum() > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt()
-}
-
-/// A good grouping has well separated domains, and the rounds agree on them.
-fn choose(trials: &[Trial]) -> Option<&Trial> {
-    let score = |trial: &Trial| trial.silhouette * trial.agreement;
-    let best = trials.iter().map(score).fold(0.0, f64::max);
-    trials.iter().rfind(|trial| best > 0.0 && score(trial) >= NEARLY_BEST * best).or(trials.first())
+    Some(products.sum()).filter(|&sum| sum > SIGNIFICANT * (2.0 * products.dot(&products)).sqrt())
 }
