@@ -1,12 +1,12 @@
 //! Clusters across batches, against scanpy with Harmony, as whole processes.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use qdiff::{prelude::*, sim::StudySimulator};
 
 use crate::{
-    inputs::{Scratch, codes, read_counts, real},
+    inputs::{Scratch, agreements, codes, read_counts, real},
     measure::{figures, megabytes, peer, process, qdiff},
     replicates::save,
     table::{self, mean, seconds},
@@ -67,14 +67,4 @@ fn report(name: &str, agreements: &[f64], command: &std::process::Command) -> Re
     let time = seconds(timed.get("seconds")?);
     table::row(&[name.into(), mean, lowest, highest, time, megabytes(&timed)?]);
     Ok(())
-}
-
-/// The ARI of each column of a table but its first.
-fn agreements(table: &Path, types: &[u32]) -> Result<Vec<f64>> {
-    let text = fs::read_to_string(table)?;
-    let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();
-    let agreement = |column: usize| {
-        Ok(adjusted_rand_index(&rows.iter().map(|row| row[column]).collect::<Vec<_>>(), types)?)
-    };
-    (1..rows.first().map_or(0, Vec::len)).map(agreement).collect()
 }
