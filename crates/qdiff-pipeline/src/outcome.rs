@@ -1,8 +1,9 @@
 use std::io::Write;
 
 use qdiff_io::{Annotations, Metadata, TableWriter};
+use rayon::prelude::*;
 
-use crate::Result;
+use crate::{Frame, Result};
 
 /// The result of a step, in the three forms that a user may want it.
 pub trait Outcome {
@@ -44,5 +45,28 @@ impl<'a> Table<'a> {
         rows(&mut table)?;
         table.finish()?;
         Ok(())
+    }
+
+    /// Writes the rows that `frame_of` gives for each piece. A long table is then formatted in
+    /// parallel, and never held whole.
+    pub(crate) fn write_pieces<T: Sync>(
+        self,
+        pieces: &[T],
+        frame_of: impl Fn(&[T]) -> Frame + Sync,
+    ) -> Result<()> {
+        let Self { writer, delimiter } = self;
+        let format = |pieces: &[T]| -> Result<Vec<u8>> {
+            let mut text = Vec::new();
+            frame_of(pieces).write(Table::new(&mut text, delimiter))?;
+            Ok(text)
+        };
+        let header = format(&[])?;
+        writer.write_all(&header).map_err(qdiff_io::Error::Write)?;
+        for batch in pieces.chunks(2 * rayon::current_num_threads()) {
+            for text in batch.par_chunks(1).map(format).collect::<Result<Vec<_>>>()? {
+                writer.write_all(&text[header.len()..]).map_err(qdiff_io::Error::Write)?;
+            }
+        }
+        Ok(writer.flush().map_err(qdiff_io::Error::Write)?)
     }
 }

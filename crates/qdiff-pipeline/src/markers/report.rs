@@ -52,8 +52,8 @@ impl MarkerOutcome {
             .doubles("jaccard", pairs().map(|it| *it.1)))
     }
 
-    fn frame(&self) -> Frame {
-        let rows: Vec<(&Comparison, &Marker)> = (self.markers.comparisons.iter())
+    fn frame(&self, comparisons: &[Comparison]) -> Frame {
+        let rows: Vec<(&Comparison, &Marker)> = (comparisons.iter())
             .flat_map(|comparison| {
                 let listed =
                     comparison.markers.iter().filter(|it| self.top.is_none() || it.is_up());
@@ -140,10 +140,13 @@ impl Outcome for MarkerOutcome {
     }
 
     fn annotate<'a>(&'a self, annotations: &mut Annotations<'a>) {
-        annotations.uns(&self.path, self.record.clone().with("table", self.frame()).into());
+        annotations.uns(
+            &self.path,
+            self.record.clone().with("table", self.frame(&self.markers.comparisons)).into(),
+        );
     }
 
     fn write_table(&self, _: &Metadata, table: Table<'_>) -> Result<()> {
-        self.frame().write(table)
+        table.write_pieces(&self.markers.comparisons, |some| self.frame(some))
     }
 }
