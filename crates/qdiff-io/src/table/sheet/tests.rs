@@ -69,7 +69,7 @@ fn doubtful_tables_are_refused_with_the_cause() {
         ("id,dose\na,inf\n", "expected a number"),
         ("a,1,2\nb,3,4\n", "expected a header"),
         ("id,dose,dose\na,1,2\n", "two columns"),
-        ("id,Dose\na,1\n", "it has id, Dose"),
+        ("id,doses\na,1\n", "it has id, doses"),
         ("id,dose\n", "no rows"),
     ] {
         let message = doses(text).unwrap_err().to_string();
