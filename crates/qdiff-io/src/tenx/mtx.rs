@@ -121,8 +121,8 @@ impl Header {
                  {n_cells} barcodes"
             ));
         }
-        // Allowing for entries that repeat a position, which add up.
-        if len / 2 > rows.saturating_mul(columns) {
+        // Entries may repeat a position, but not by the billion.
+        if len > rows.saturating_mul(columns).max(1 << 30) {
             return refuse(format!("a matrix of {rows} x {columns} cannot have {len} entries"));
         }
         Ok((Self { shape, len: len.try_into().unwrap_or(usize::MAX), cells_are_rows }, number))

@@ -46,7 +46,8 @@ fn columns_keep_their_kind() {
     assert_eq!(column("well"), Column::Text(strings(&["a", "b", "c", "d", "e", "f"])));
     assert_eq!(column("smoker"), categorical([1, -1, 0, 0, 0, 0], &["False", "True"]));
     assert!(matches!(column("age"), Column::Float(ages) if ages[0] == 1.0 && ages[1].is_nan()));
-    assert_refused(metadata.column("Kind"), "no column \"Kind\"; it has kind, dose, depth");
+    assert_eq!(column("Kind"), column("kind"));
+    assert_refused(metadata.column("type"), "no column \"type\"; it has kind, dose, depth");
     assert_eq!(metadata.gene_ids.unwrap()[3], "ENSG00000000004");
 }
 

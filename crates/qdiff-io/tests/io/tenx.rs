@@ -97,7 +97,7 @@ fn a_matrix_that_contradicts_itself_is_refused() {
         ("", "ends before the matrix's size"),
         ("3 2\n", "line 2: \"3 2\"; expected the rows, columns and entries"),
         ("3 1000000000000 1\n1 1 1\n", "3 x 1000000000000, but there are 3 features and 2"),
-        ("3 2 1000000000000000\n1 1 1\n", "GB of memory"),
+        ("3 2 1000000000000000\n1 1 1\n", "cannot have"),
         ("3 2 2\n1 1 1\n", "promises 2 entries, but there are 1"),
         ("3 2 1\n1 1 1\n2 1 1\n", "promises 1 entries, but there are 2"),
         ("3 2 1\n4 1 1\n", "line 3: \"4 1 1\"; expected a row from 1 to 3"),
