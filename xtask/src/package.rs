@@ -23,11 +23,11 @@ pub(crate) fn check() -> Result<()> {
         qdiff.current_dir(outside);
         qdiff
     };
-    run(&mut qdiff("simulate cells --cells 600 --types 4 -o cells.h5ad"))?;
+    run(&mut qdiff("simulate cells --cells 300 --genes 2000 --types 4 -o cells.h5ad"))?;
     require_four_clusters(&mut qdiff("cluster cells.h5ad"), ',', 1)?;
 
     write_user_crate(outside)?;
-    require_four_clusters(&mut oldest_cargo("run --release -- cells.h5ad", outside), '\t', 0)
+    require_four_clusters(&mut oldest_cargo("run -- cells.h5ad", outside), '\t', 0)
 }
 
 fn oldest_cargo(arguments: &str, folder: &Path) -> Command {

@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// The fewest entries held at a time while columns are turned into rows.
-const BATCH: usize = 1 << 22;
+const BATCH: usize = 1 << 20;
 /// The rows that one task fills: few enough that the end of each stays in the cache.
-const TILE: usize = 1 << 10;
+const TILE: usize = 1 << 9;
 
 /// A stored sparse matrix whose offsets have been read and checked. Its lines are rows or columns.
 pub(crate) struct Compressed<'a> {

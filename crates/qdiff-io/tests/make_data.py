@@ -6,11 +6,11 @@ Each holds COUNTS, as do the Rust tests. Run it with anndata 0.12: python make_d
 import gzip
 from pathlib import Path
 
-import anndata as ad  # type: ignore[import-untyped]
-import h5py  # type: ignore[import-untyped]
+import anndata as ad
+import h5py
 import numpy as np
-import pandas as pd  # type: ignore[import-untyped]
-from scipy import io, sparse  # type: ignore[import-untyped]
+import pandas as pd
+from scipy import io, sparse
 
 DATA = Path(__file__).parent / "data"
 COUNTS = np.array(
@@ -125,7 +125,7 @@ def write_old_layouts() -> None:
     with h5py.File(DATA / "v0.5.h5ad", "w") as file:
         file["X"] = COUNTS
         fields = [("index", "S18"), ("kind", "i1"), ("depth", "f4")]
-        rows = list(zip(CELLS, kinds.codes, COUNTS.sum(axis=1)))
+        rows = list(zip(CELLS, kinds.codes, COUNTS.sum(axis=1), strict=True))
         file["obs"] = np.array(rows, fields)
         file["var"] = np.array([(gene,) for gene in GENES], [("index", "S5")])
         file["obsm"] = np.array([(row,) for row in EMBEDDING], [("X_pca", "f8", (2,))])

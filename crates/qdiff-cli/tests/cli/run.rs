@@ -139,8 +139,7 @@ fn every_command_has_an_example_and_is_completed() {
 #[ignore = "needs QDIFF_DATA"]
 fn every_sample_is_described_and_is_run_or_refused_with_its_cause() {
     let folder = Folder::new();
-    let refused =
-        [("v0.11.4", "no expression matrix"), ("v0.5.0", "--scale"), ("v0.7.", "--scale")];
+    let refused = [("v0.11.4", "no expression matrix"), ("v0.5.0", "--scale")];
     for entry in
         fs::read_dir(real("formats")).unwrap().chain(fs::read_dir(real("spatial")).unwrap())
     {

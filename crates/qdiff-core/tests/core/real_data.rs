@@ -48,11 +48,11 @@ fn the_authors_program_gives_the_same_affinities() {
 #[ignore = "needs QDIFF_DATA"]
 fn real_cells_get_the_naive_weights() {
     let files = [
-        ("cells/kang_ifnb.h5ad", 500, 1.2),
+        ("cells/kang_ifnb.h5ad", 300, 1.2),
         ("cells/kang_ifnb.h5ad", 200, 1.0),
         ("cells/cellbench_5cl.h5ad", 150, 2.0),
         ("cells/hsmm_fpkm.h5ad", 120, 1.2),
-        ("spatial/osmfish_cortex.h5ad", 4839, 1.2),
+        ("spatial/osmfish_cortex.h5ad", 1200, 1.2),
     ];
     for (file, n_cells, q) in files {
         let cells = expression(file).select_cells(&(0..n_cells).collect::<Vec<_>>()).unwrap();

@@ -50,7 +50,7 @@ def deseq(genes: int) -> np.ndarray:
     tests = DeseqStats(fit, contrast=["group", "a", "b"], n_cpus=1, quiet=True)
     tests.summary()
     results = tests.results_df[["log2FoldChange", "padj"]].fillna({"log2FoldChange": 0, "padj": 1})
-    return np.c_[planted, results.round(3), counts.T]
+    return np.column_stack([planted, results.round(3), counts.T])
 
 
 if __name__ == "__main__":
