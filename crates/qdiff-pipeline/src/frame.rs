@@ -51,7 +51,14 @@ impl Frame {
     /// # Errors
     /// If writing fails.
     pub fn write(&self, table: Table<'_>) -> Result<()> {
-        table.write(self.headings(), |table| self.rows().try_for_each(|row| table.row(&row)))
+        let mut fields = Vec::new();
+        table.write(self.headings(), |table| {
+            (0..self.n_rows()).try_for_each(|row| {
+                fields.clear();
+                fields.extend(self.row(row));
+                table.row(&fields)
+            })
+        })
     }
 
     /// Writes these columns after the cells' names. A cell that was set aside keeps its row, blank
@@ -88,12 +95,27 @@ impl Frame {
     }
 
     pub(crate) fn rows(&self) -> impl Iterator<Item = Vec<Field<'_>>> {
-        let row = |row| self.0.iter().map(|it| it.1.get(row)).collect::<Option<Vec<_>>>();
-        (0..).map_while(row).take_while(|row| !row.is_empty())
+        (0..self.n_rows()).map(|row| self.row(row).collect())
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = Field<'_>> {
+        self.0.iter().filter_map(move |column| column.1.get(row))
+    }
+
+    fn n_rows(&self) -> usize {
+        self.0.iter().map(|column| column.1.len()).min().unwrap_or(0)
     }
 }
 
 impl Entries {
+    fn len(&self) -> usize {
+        match self {
+            Self::Texts(texts) => texts.len(),
+            Self::Doubles(numbers) => numbers.len(),
+            Self::Floats(numbers) => numbers.len(),
+        }
+    }
+
     fn get(&self, row: usize) -> Option<Field<'_>> {
         Some(match self {
             Self::Texts(texts) => Field::Text(texts.get(row)?),

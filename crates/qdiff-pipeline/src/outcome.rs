@@ -55,15 +55,17 @@ impl<'a> Table<'a> {
         frame_of: impl Fn(&[T]) -> Frame + Sync,
     ) -> Result<()> {
         let Self { writer, delimiter } = self;
-        let format = |pieces: &[T]| -> Result<Vec<u8>> {
-            let mut text = Vec::new();
-            frame_of(pieces).write(Table::new(&mut text, delimiter))?;
-            Ok(text)
+        let format = |(pieces, text): (&[T], &mut Vec<u8>)| {
+            text.clear();
+            frame_of(pieces).write(Table::new(text, delimiter))
         };
-        let header = format(&[])?;
+        let mut header = Vec::new();
+        format((&[], &mut header))?;
         writer.write_all(&header).map_err(qdiff_io::Error::Write)?;
-        for batch in pieces.chunks(2 * rayon::current_num_threads()) {
-            for text in batch.par_chunks(1).map(format).collect::<Result<Vec<_>>>()? {
+        let mut texts = vec![Vec::new(); 2 * rayon::current_num_threads()];
+        for batch in pieces.chunks(texts.len()) {
+            batch.par_chunks(1).zip(&mut texts).try_for_each(format)?;
+            for text in &texts[..batch.len()] {
                 writer.write_all(&text[header.len()..]).map_err(qdiff_io::Error::Write)?;
             }
         }
