@@ -1,5 +1,7 @@
 //! The checked ways to make a [`Matrix`].
 
+use std::ops::BitAnd;
+
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 use sprs::{CsMatViewI, SpIndex};
@@ -123,7 +125,8 @@ impl Matrix {
             (split_mut(&mut self.genes, &self.offsets), split_mut(&mut self.values, &self.offsets))
                 .into_par_iter()
                 .map_init(Vec::new, |scratch, (genes, values)| {
-                    if !genes.is_sorted_by(|a, b| a < b) {
+                    let steps = genes.iter().zip(genes.iter().skip(1));
+                    if !steps.map(|(before, after)| before < after).fold(true, bool::bitand) {
                         sort_row(genes, values, scratch);
                     }
                     values.contains(&0.0)
