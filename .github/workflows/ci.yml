@@ -27,8 +27,8 @@ jobs:
         if: runner.arch == 'X64'
         with:
           init-shell: none
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
-      - run: rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt
+      - run: rustup default 1.100
       - run: .ci/run
         env:
           # nvcc 12.0 cannot read the headers of a newer GCC.

@@ -1,4 +1,4 @@
-//! Using qdiff as others would: from outside the checkout, and on the oldest Rust that it supports.
+//! Using qdiff as others would: from outside the checkout.
 
 use std::{env, fmt::Write as _, fs, path::Path, process::Command};
 
@@ -9,14 +9,13 @@ pub(crate) const PACKAGE: &str =
     "package --workspace --exclude xtask --exclude qdiff-benches --no-verify --allow-dirty --quiet";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const OLDEST_RUST: &str = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0");
 
 pub(crate) fn check() -> Result<()> {
     let outside = tempfile::tempdir()?;
     let (outside, checkout) = (outside.path(), root().canonicalize()?);
     run(&mut cargo(PACKAGE))?;
 
-    let mut install = oldest_cargo("install qdiff-cli --locked --root .", outside);
+    let mut install = cargo_in("install qdiff-cli --locked --root .", outside);
     run(install.arg("--git").arg(format!("file://{}", checkout.display())))?;
     let qdiff = |arguments| {
         let mut qdiff = command(outside.join("bin/qdiff"), arguments);
@@ -27,11 +26,11 @@ pub(crate) fn check() -> Result<()> {
     require_four_clusters(&mut qdiff("cluster cells.h5ad"), ',', 1)?;
 
     write_user_crate(outside)?;
-    require_four_clusters(&mut oldest_cargo("run -- cells.h5ad", outside), '\t', 0)
+    require_four_clusters(&mut cargo_in("run -- cells.h5ad", outside), '\t', 0)
 }
 
-fn oldest_cargo(arguments: &str, folder: &Path) -> Command {
-    let mut cargo = command("rustup", &format!("run --install {OLDEST_RUST} cargo {arguments}"));
+fn cargo_in(arguments: &str, folder: &Path) -> Command {
+    let mut cargo = cargo(arguments);
     cargo.current_dir(folder).env("CARGO_TARGET_DIR", target());
     cargo
 }

@@ -13,7 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 /// Compared as text, since settings have no `PartialEq` and results may hold NaN.
 #[track_caller]
 fn stored<T: Serialize + DeserializeOwned + Debug>(value: &T) -> T {
-    let back = postcard::from_bytes(&postcard::to_allocvec(value).unwrap()).unwrap();
+    let back = postcard::from_bytes(&postcard::to_vec(value).unwrap()).unwrap();
     assert!(format!("{back:?}") == format!("{value:?}"));
     back
 }
