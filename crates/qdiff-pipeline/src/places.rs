@@ -62,7 +62,7 @@ impl Places {
 
     /// `2 samples in 2 dimensions`, and what told them apart.
     pub(crate) fn describe(&self, tissue: &Tissue) -> String {
-        let by = self.column.as_ref().map(|it| format!(", by {it:?}")).unwrap_or_default();
+        let by = self.column.as_ref().map_or_default(|it| format!(", by {it:?}"));
         format!("{} in {} dimensions{by}", count(tissue.n_samples(), "sample"), tissue.dimensions())
     }
 

@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 #[track_caller]
 fn stored<T: Serialize + DeserializeOwned + Debug>(value: &T) -> T {
     let back = postcard::from_bytes(&postcard::to_vec(value).unwrap()).unwrap();
-    assert!(format!("{back:?}") == format!("{value:?}"));
+    assert_eq!(format!("{back:?}"), format!("{value:?}"));
     back
 }
 

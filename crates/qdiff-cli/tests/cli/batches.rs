@@ -84,7 +84,7 @@ fn groups_of_whole_samples_are_tested_on_sums_unless_told_otherwise() {
     let folder = folder_with(&donors(8), "donor_id").0;
     let default = folder.run(TREATED);
     assert!(default.summary.contains("4 against 4 replicates"), "{}", default.summary);
-    assert!(default.table == folder.run(&format!("{TREATED} --replicate donor_id")).table);
+    assert_eq!(default.table, folder.run(&format!("{TREATED} --replicate donor_id")).table);
     assert_eq!(discoveries(&default), [0; 0]);
 
     let of_cells = folder.run(&format!("{TREATED} --per-cell"));

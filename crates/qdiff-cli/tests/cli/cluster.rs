@@ -33,9 +33,9 @@ fn each_edge_is_listed_once_and_threads_change_nothing() {
     let folder = Folder::with_cells();
     for method in ["denoised", "paper"] {
         let printed = folder.run(&format!("graph cells.h5ad --method {method} --threads 1"));
-        assert!(
-            printed.table
-                == folder.run(&format!("graph cells.h5ad --method {method} --threads 2")).table
+        assert_eq!(
+            printed.table,
+            folder.run(&format!("graph cells.h5ad --method {method} --threads 2")).table
         );
         let ends = printed.column("source").into_iter().zip(printed.column("target"));
         let directed: HashSet<_> = ends.flat_map(|(a, b)| [(a, b), (b, a)]).collect();

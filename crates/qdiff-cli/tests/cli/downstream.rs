@@ -85,7 +85,7 @@ fn the_branches_of_a_tree_have_markers() {
     folder.run("embed tree.h5ad --branches -o tree.h5ad");
     assert!(folder.agreement("tree.h5ad", "qdiff_branch") > 0.8);
     let markers = folder.run("markers tree.h5ad --by qdiff_branch --between 1 2 --top 5");
-    assert!(numbers(markers.column("fdr")).iter().filter(|&&it| it < 1e-10).count() == 5);
+    assert_eq!(numbers(markers.column("fdr")).iter().filter(|&&it| it < 1e-10).count(), 5);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::support::Folder;
 fn a_table_gives_what_the_h5ad_gives() {
     let folder = Folder::with_cells();
     folder.run("simulate cells --cells 300 --genes 1500 --types 3 -o cells.tsv");
-    assert!(folder.run("graph cells.tsv").table == folder.run("graph cells.h5ad").table);
+    assert_eq!(folder.run("graph cells.tsv").table, folder.run("graph cells.h5ad").table);
     folder.run("cluster cells.tsv -o from_table.h5ad");
     assert_eq!(folder.read("from_table.h5ad").matrix, folder.read("cells.h5ad").matrix);
 }

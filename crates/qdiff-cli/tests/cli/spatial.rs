@@ -18,7 +18,7 @@ fn raised_genes_are_found_and_drawn() {
         fs::read_to_string(folder.path("genes.svg")).unwrap().contains(significant(&printed)[0])
     );
     assert!(fs::read(folder.path("map.png")).unwrap().starts_with(b"\x89PNG"));
-    assert!(printed.table == folder.run("spatial-genes tissue.h5ad --threads 1").table);
+    assert_eq!(printed.table, folder.run("spatial-genes tissue.h5ad --threads 1").table);
 
     // Within each true region, nothing is left to find.
     folder.run("spatial-genes tissue.h5ad -o tissue.h5ad");

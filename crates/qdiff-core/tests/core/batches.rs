@@ -75,7 +75,7 @@ fn a_shifted_copy_returns_to_the_original() {
 fn batches_that_do_not_differ_do_no_harm() {
     let (cells, types) = simulate(CellSimulator::new(600, 2000).type_shares([10.0, 6.0, 3.0, 1.0]));
     let plain = Kernel::default().graph(&cells).unwrap().affinities;
-    assert!(Kernel::default().batches(&[7; 600]).graph(&cells).unwrap().affinities == plain);
+    assert_eq!(Kernel::default().batches(&[7; 600]).graph(&cells).unwrap().affinities, plain);
     // Two halves, many small batches, and one of 12 cells beside one of all others.
     for batch_of in [|cell: u32| cell % 2, |cell| cell % 60, |cell| u32::from(cell % 50 == 0)] {
         let batches: Vec<u32> = (0..600).map(batch_of).collect();

@@ -106,7 +106,7 @@ fn the_reported_recall_is_near_the_true_one_at_any_thread_count() {
         "{recall} for {overlap}"
     );
     assert!(exact.landmark_search.is_none());
-    assert!(indexed == on_threads(1, || kernel.graph(&cells).unwrap()));
+    assert_eq!(indexed, on_threads(1, || kernel.graph(&cells).unwrap()));
 }
 
 #[test]

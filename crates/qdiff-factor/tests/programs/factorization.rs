@@ -143,7 +143,7 @@ fn the_number_of_threads_changes_nothing() {
             [Method::Graph(&graph), Method::Projective].map(|it| settings.fit(&cells, it).unwrap())
         })
     };
-    assert!(fit_with(1) == fit_with(3));
+    assert_eq!(fit_with(1), fit_with(3));
 }
 
 #[test]

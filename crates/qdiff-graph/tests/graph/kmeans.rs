@@ -52,7 +52,7 @@ fn there_are_no_more_clusters_than_distinct_points() {
     };
     assert_eq!(sizes(array![[1.0], [5.0], [1.0], [1.0]]), [1, 3]);
     assert_eq!(sizes(Array2::zeros((4, 0))), [4]);
-    assert!(sizes(Array2::zeros((0, 2))).is_empty());
+    assert_eq!(sizes(Array2::zeros((0, 2))), [] as [usize; 0]);
 }
 
 #[test]

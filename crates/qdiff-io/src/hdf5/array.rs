@@ -122,7 +122,7 @@ impl<'a> Array<'a> {
 
     /// The shape of the block to read in one go: whole chunks, since each is compressed as one.
     pub(crate) fn block_shape(&self) -> Vec<usize> {
-        let mut block = self.handle.chunk_dims().map(to_usizes).unwrap_or_default();
+        let mut block = self.handle.chunk_dims().map_or_default(to_usizes);
         block.resize(self.shape.len(), 1);
         for axis in (0..block.len()).rev() {
             let len = block.iter().fold(1, |len: usize, &side| len.saturating_mul(side.max(1)));

@@ -39,7 +39,7 @@ fn the_ways_of_saving_a_file_give_the_same_sets() {
 
 #[test]
 fn a_set_may_be_empty() {
-    assert!(parse(format!("{PLAIN}none\tna\n")).unwrap()[2].genes.is_empty());
+    assert_eq!(parse(format!("{PLAIN}none\tna\n")).unwrap()[2].genes, [] as [String; 0]);
 }
 
 #[test]

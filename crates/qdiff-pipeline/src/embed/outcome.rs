@@ -132,8 +132,7 @@ impl Outcome for EmbedOutcome {
         let axes = score_names(Kind::Linear, coordinates.ncols());
         let mut frame = Frame::default().array(&axes, coordinates);
         if let Some((branches, dimensions)) = &self.branches {
-            let labels =
-                branches.labels.iter().map(|it| it.map(|it| it.to_string()).unwrap_or_default());
+            let labels = branches.labels.iter().map(|it| it.map_or_default(|it| it.to_string()));
             frame =
                 frame.texts("branch", labels).floats("local_dimension", dimensions.iter().copied());
         }

@@ -99,8 +99,7 @@ impl Outcome for SegmentOutcome {
     }
 
     fn write_table(&self, names: &Metadata, table: Table<'_>) -> Result<()> {
-        let labels =
-            self.found.labels.iter().map(|it| it.map(|it| it.to_string()).unwrap_or_default());
+        let labels = self.found.labels.iter().map(|it| it.map_or_default(|it| it.to_string()));
         Frame::default()
             .texts("domain", labels)
             .floats("confidence", self.confidence())

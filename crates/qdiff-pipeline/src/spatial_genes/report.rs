@@ -172,7 +172,7 @@ impl Outcome for SpatialGeneOutcome {
             frame = frame
                 .texts(
                     "pattern",
-                    genes().map(|it| self.pattern(it).map(|it| it.to_string()).unwrap_or_default()),
+                    genes().map(|it| self.pattern(it).map_or_default(|it| it.to_string())),
                 )
                 .floats("map_x", genes().map(|it| self.on_map(it, 0)))
                 .floats("map_y", genes().map(|it| self.on_map(it, 1)));

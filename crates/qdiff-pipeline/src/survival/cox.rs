@@ -71,8 +71,7 @@ impl CoxOutcome {
     pub fn table(&self) -> Frame {
         let all = &self.fit.coefficients;
         let estimates = || all.iter().map(|it| it.estimate.ok());
-        let note =
-            |it: &Coefficient| it.estimate.err().map(|it| it.to_string()).unwrap_or_default();
+        let note = |it: &Coefficient| it.estimate.err().map_or_default(|it| it.to_string());
         Frame::default()
             .texts("term", all.iter().map(|it| &it.name))
             .optional("coef", estimates().map(|it| Some(it?.coef)))

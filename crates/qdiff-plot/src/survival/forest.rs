@@ -109,7 +109,7 @@ impl ForestRow {
         let words = |(it, [a, b]): (f64, [f64; 2])| {
             format!("{} ({} to {})", figure(it), figure(a), figure(b))
         };
-        self.ratio.map(words).unwrap_or_default()
+        self.ratio.map_or_default(words)
     }
 }
 

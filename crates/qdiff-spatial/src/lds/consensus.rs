@@ -53,7 +53,7 @@ impl Ballots {
         let better = |a: &Tally, b: &Tally| {
             a.n_domains().cmp(&b.n_domains()).then(a.cohesion().total_cmp(&b.cohesion()))
         };
-        found.into_iter().max_by(better).map(|best| best.labels).unwrap_or_default()
+        found.into_iter().max_by(better).map_or_default(|best| best.labels)
     }
 
     /// For each rexel, the share of the rounds that put it in a domain made mostly of its own.

@@ -52,7 +52,7 @@ fn cells_without_coordinates_keep_their_rows_and_change_nothing() {
     let found = ScGco::default().fit(&data).unwrap();
     let labels = found.segments(&data, 0).unwrap().labels;
     assert!(labels[399].is_none() && labels[0] > labels[398]);
-    assert!(Voronoi::new(&with_gap).unwrap().polygons()[399].is_empty());
+    assert_eq!(Voronoi::new(&with_gap).unwrap().polygons()[399], [] as [[f64; 2]; 0]);
 
     let rest = tissue(&coordinates.slice(ndarray::s![..399, ..]).to_owned());
     assert_eq!(found, fit(&rest, &counts.select_cells(&(0..399).collect::<Vec<_>>()).unwrap()));

@@ -133,6 +133,6 @@ fn threads_make_no_difference() {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| lds.fit(&tissue, &expression).unwrap())
         });
-        assert!(one == three);
+        assert_eq!(one, three);
     }
 }

@@ -82,7 +82,7 @@ impl Column {
     fn radix_sort(&mut self) {
         let widen = |(low, high): (u32, u32), key| (low.min(key), high.max(key));
         let (low, high) = self.entries.iter().map(|entry| entry.key()).fold((u32::MAX, 0), widen);
-        let bits = (u32::BITS - (high - low).leading_zeros()).div_ceil(3) as usize;
+        let bits = (high - low).bit_width().div_ceil(3) as usize;
         let digit = |entry: Entry, place: usize| {
             (entry.key() - low) as usize >> (place * bits) & ((1 << bits) - 1)
         };

@@ -95,7 +95,7 @@ fn a_program_is_known_by_its_own_genes_whatever_its_scale() {
         assert_eq!(chosen(GeneChoice::Heaviest, scaled), [&[0, 2][..], &[0, 3], &[]]);
     }
     assert_eq!(chosen(GeneChoice::Distinctive, array![[9., 1., 2., 0., 0.]]), [[0, 2]]);
-    assert!(chosen(GeneChoice::Distinctive, Array2::zeros((0, 5))).is_empty());
+    assert_eq!(chosen(GeneChoice::Distinctive, Array2::zeros((0, 5))), [] as [Vec<u32>; 0]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn missing_labels_and_lone_groups_are_reported() {
     assert_eq!((found.n_unlabelled, found.skipped_levels), (2, vec![7, 8]));
     let [only] = &found.comparisons[..] else { panic!("expected one comparison") };
     assert_eq!((only.level, only.group, only.reference), (Some(4), 1, Some(0)));
-    assert!(only.markers.is_empty());
+    assert_eq!(only.markers, [] as [qdiff_stats::Marker; 0]);
 }
 
 #[test]

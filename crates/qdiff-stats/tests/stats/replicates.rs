@@ -167,7 +167,7 @@ fn threads_change_nothing() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| test_study(&study, &labels(study.donors.iter().copied())))
     });
-    assert!(one == three);
+    assert_eq!(one, three);
 }
 
 proptest! {

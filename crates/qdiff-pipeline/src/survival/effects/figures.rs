@@ -76,7 +76,7 @@ impl EffectOutcome {
 
     fn draw<'a>(&'a self, panels: impl Iterator<Item = Panel<'a>>) -> Result<Figure> {
         let panel = |it: Panel<'a>| {
-            let fdr = it.fdr.map(|fdr| format!(" (FDR {})", chance(fdr))).unwrap_or_default();
+            let fdr = it.fdr.map_or_default(|fdr| format!(" (FDR {})", chance(fdr)));
             let curves = self.named(it).map(|(name, curve)| drawable(name, curve)).collect();
             SurvivalPanel { title: format!("{}{fdr}", it.name), curves }
         };
@@ -94,8 +94,7 @@ impl EffectOutcome {
             ..ForestRow::default()
         });
         rows[0].heading.clone_from(&self.markers[contrast.marker]);
-        rows[0].note =
-            contrast.difference.map(|it| format!("FDR {}", chance(it.fdr))).unwrap_or_default();
+        rows[0].note = contrast.difference.map_or_default(|it| format!("FDR {}", chance(it.fdr)));
         rows
     }
 }

@@ -111,7 +111,7 @@ impl EffectOutcome {
             return format!("{name}: its groups cannot be compared ({})", self.note(contrast));
         };
         let share = |it: f64| format!("; p < 0.05 in {:.0}% of resamples", 100.0 * it);
-        let stable = stability.map(|it| share(it.significant)).unwrap_or_default();
+        let stable = stability.map_or_default(|it| share(it.significant));
         let [first, second] = &self.arms;
         format!(
             "{name}: high against low has hazard ratio {control:.2} in {first}, {treated:.2} in {second}{stable}"
