@@ -37,8 +37,8 @@ fn results_are_the_same_with_any_memory_and_number_of_cards() {
     let whole = answers(first_card());
     // The first holds all cells, and the second does not.
     for memory in [1_500_000, 500_000] {
-        assert!(answers(first_card().memory_limit(memory)) == whole);
-        assert!(answers(like_cards().memory_limit(memory)) == whole);
+        assert_eq!(answers(first_card().memory_limit(memory)), whole);
+        assert_eq!(answers(like_cards().memory_limit(memory)), whole);
     }
 }
 
