@@ -1,7 +1,5 @@
 //! Streaming many cells over one tile.
 
-use std::array;
-
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{dispatch, prelude::*};
 
@@ -149,10 +147,11 @@ fn accumulate<S: Simd, F: Fold<S>>(
     totals: &mut [f32],
 ) {
     let lanes = S::f32s::LEN;
-    let mut folds: [F; VECTORS] = array::from_fn(
-        #[inline(always)]
-        |vector| F::resume(simd, load(simd, &totals[2 * vector * lanes..])),
-    );
+    // `array::from_fn` may stay a call, which would be compiled without the vector instructions.
+    let mut folds = [F::resume(simd, F::empty(simd)); VECTORS];
+    for (vector, fold) in folds.iter_mut().enumerate() {
+        *fold = F::resume(simd, load(simd, &totals[2 * vector * lanes..]));
+    }
     add_all::<S, F, true>(simd, &mut folds, tile, common, run);
     add_all::<S, F, false>(simd, &mut folds, tile, rare, run);
     for (vector, fold) in folds.into_iter().enumerate() {
