@@ -41,13 +41,14 @@ impl<'a> Plan<'a> {
         let plan = Self { cells, metric, level, scaling, common, cell_terms, rounding };
         let common = plan.common.places.iter().map(|&place| place != CommonGenes::RARE);
         let common: Vec<f32> = common.map(f32::from).collect();
-        let measure = |anchor: &mut Anchor, &row| {
+        let anchor = plan.anchor();
+        let measure = |&row| {
             let base = anchor.base(row);
             let rare_base = base - anchor.weighted_base(row, &common);
             (CellTerms { base, rare_base }, plan.rounding_of(row, base))
         };
         let rows = plan.cells.rows().par_iter().with_min_len(256);
-        let (cell_terms, rounding) = rows.map_init(|| plan.anchor(), measure).unzip();
+        let (cell_terms, rounding) = rows.map(measure).unzip();
         Ok(Self { cell_terms, rounding, ..plan })
     }
 
@@ -68,7 +69,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The separation of `x` from `y`, which `anchor` holds, in double precision.
-    pub(super) fn pair(&self, anchor: &mut Anchor, x: usize, y: usize) -> f64 {
+    pub(super) fn pair(&self, anchor: &Anchor, x: usize, y: usize) -> f64 {
         let rows = self.cells.rows();
         let separation = (self.cell_terms[y].base + anchor.correction(rows[x])) * self.scaling.unit;
         // Between near-duplicates the sum cancels, even in double precision.

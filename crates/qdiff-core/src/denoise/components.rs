@@ -175,8 +175,10 @@ impl Components {
         for ((&cell, row), mut centered) in
             cells.iter().zip(separations.rows()).zip(block.rows_mut())
         {
-            let is_zero = |separation: &f64| *separation <= engine.rounding(cell, cell);
-            let has_gap = row.iter().filter(|it| is_zero(it)).count() == 1 && row.len() > 1;
+            let rounding = engine.rounding(cell, cell);
+            let is_zero = |separation: &f64| *separation <= rounding;
+            let has_gap =
+                row.fold(0, |zeros, it| zeros + u32::from(is_zero(it))) == 1 && row.len() > 1;
             let (mean, scale) =
                 (row.sum() / (row.len() - usize::from(has_gap)) as f64, self.unit.recip());
             Zip::from(&mut centered).and(row).and(&self.means).for_each(

@@ -72,25 +72,28 @@ impl Shelf {
 
     #[inline(always)]
     fn scan_with<S: Simd>(&self, simd: S, query: &Direction, best: &mut Best) {
-        const VECTORS: usize = 4;
-        let lanes = S::f32s::LEN;
+        // Enough sums to hide the latency of a multiply-add, and few enough for the registers.
+        const MAX_VECTORS: usize = 8;
+        let (lanes, vectors) = (S::f32s::LEN, MAX_VECTORS.min(LANES / S::f32s::LEN));
         for (tile, ids) in self.tiles.iter().zip(self.ids.chunks(LANES)) {
-            for first in (0..LANES).step_by(VECTORS * lanes) {
-                let mut cosines = [S::f32s::splat(simd, 0.0); VECTORS];
+            for first in (0..LANES).step_by(vectors * lanes) {
+                let mut cosines = [S::f32s::splat(simd, 0.0); MAX_VECTORS];
                 for (values, &weight) in tile.0.iter().zip(query) {
-                    for (vector, cosine) in cosines.iter_mut().enumerate() {
+                    for (vector, cosine) in cosines[..vectors].iter_mut().enumerate() {
                         let values =
                             S::f32s::from_slice(simd, &values[first + vector * lanes..][..lanes]);
                         *cosine = values.mul_add(S::f32s::splat(simd, weight), *cosine);
                     }
                 }
-                for (vector, cosines) in cosines.into_iter().enumerate() {
-                    let mut admitted = cosines.simd_ge(best.floor).to_bitmask();
-                    while admitted != 0 {
-                        let lane = admitted.trailing_zeros() as usize;
-                        best.push(cosines[lane], ids[first + vector * lanes + lane]);
-                        admitted &= admitted - 1;
-                    }
+                let (mut admitted, mut stored) = (0, [0.0; LANES]);
+                for (vector, cosines) in cosines[..vectors].iter().enumerate() {
+                    admitted |= cosines.simd_ge(best.floor).to_bitmask() << (vector * lanes);
+                    cosines.store_slice(&mut stored[vector * lanes..][..lanes]);
+                }
+                while admitted != 0 {
+                    let lane = admitted.trailing_zeros() as usize;
+                    best.push(stored[lane], ids[first + lane]);
+                    admitted &= admitted - 1;
                 }
             }
         }

@@ -17,6 +17,9 @@ const SHELF_CELLS: usize = 256;
 /// The shelves that a query scans.
 const PROBES: usize = 24;
 
+/// The nearest shelves go first, so that the others have few cells to offer.
+const FIRST_PROBES: usize = 3;
+
 /// The cells on which recall is estimated.
 const RECALL_SAMPLE: usize = 256;
 
@@ -64,24 +67,34 @@ impl Index {
         let batches =
             chosen.par_chunks(BATCH).zip(candidates.par_chunks_mut((BATCH * count).max(1)));
         batches.try_for_each(|(chosen, lists)| {
-            let (mut probes, mut best) = (Best::new(PROBES), Best::new(count + 1));
-            for (&cell, list) in chosen.iter().zip(lists.chunks_mut(count)) {
-                let query = &queries.0[cell as usize];
-                self.centers.scan(query, &mut probes);
-                let mut shelves: Vec<&Shelf> =
-                    probes.drain().map(|at| &self.shelves[at as usize]).collect();
-                if shelves.iter().map(|shelf| shelf.ids().len()).sum::<usize>() <= count {
-                    shelves = self.shelves.iter().collect();
-                }
-                for shelf in shelves {
-                    shelf.scan(query, &mut best);
-                }
+            let query = |at: usize| &queries.0[chosen[at] as usize];
+            let mut visits = Vec::new();
+            for at in 0..chosen.len() {
+                let shelves = self.shelves_for(query(at), count).into_iter().enumerate();
+                visits.extend(shelves.map(|(rank, shelf)| (rank >= FIRST_PROBES, shelf, at)));
+            }
+            // A shelf serves all its queries while it is in the cache.
+            visits.sort_unstable();
+            let mut bests: Vec<_> = chosen.iter().map(|_| Best::new(count + 1)).collect();
+            for (_, shelf, at) in visits {
+                self.shelves[shelf as usize].scan(query(at), &mut bests[at]);
+            }
+            for ((&cell, list), mut best) in chosen.iter().zip(lists.chunks_mut(count)).zip(bests) {
                 let others = best.drain().filter(|&other| other != cell);
                 list.iter_mut().zip(others).for_each(|(slot, other)| *slot = other);
             }
             monitor.advance(chosen.len() as u64)
         })?;
         Ok(candidates)
+    }
+
+    /// The shelves that a query scans, nearest first. They hold more than `count` cells.
+    fn shelves_for(&self, query: &Direction, count: usize) -> Vec<u32> {
+        let mut probes = Best::new(PROBES);
+        self.centers.scan(query, &mut probes);
+        let nearest: Vec<u32> = probes.drain().collect();
+        let held: usize = nearest.iter().map(|&at| self.shelves[at as usize].ids().len()).sum();
+        if held > count { nearest } else { (0..self.shelves.len() as u32).collect() }
     }
 
     /// The share of the true `count` nearest that this index finds, on a sample of its cells.

@@ -35,8 +35,7 @@ impl Candidates {
         let count = cells.len() / queries.len().max(1);
         let pairs: Vec<(u32, u32)> =
             cells.iter().enumerate().map(|(at, &cell)| (queries[at / count], cell)).collect();
-        engine.monitor.begin("Measuring candidates", pairs.len() as u64);
-        let separations = engine.pairwise.pairs(&pairs, &engine.monitor)?;
+        let separations = separate_once(engine, &pairs, count)?;
 
         // The separation is the squared distance between the raw places, plus what they miss.
         let score = |(&(a, b), separation): (&(u32, u32), &f64)| {
@@ -179,6 +178,31 @@ impl Candidates {
         let entries = query * self.count..(query + 1) * self.count;
         entries.map(|at| self.scores[at] - offsets[self.cells[at] as usize])
     }
+}
+
+/// The separations of `count` pairs for each query. Two that list each other are measured once.
+fn separate_once(engine: &Engine<'_>, pairs: &[(u32, u32)], count: usize) -> Result<Vec<f64>> {
+    let mut lists = vec![0..0; engine.n_cells()];
+    for start in (0..pairs.len()).step_by(count.max(1)) {
+        lists[pairs[start].0 as usize] = start..start + count;
+    }
+    let first_of = |(at, &(a, b)): (usize, &(u32, u32))| {
+        let mut earlier = lists[b as usize].clone().take_while(|&other| other < at);
+        earlier.find(|&other| pairs[other].1 == a).unwrap_or(at)
+    };
+    let firsts: Vec<usize> = pairs.par_iter().enumerate().map(first_of).collect();
+    let fresh = || (0..pairs.len()).filter(|&at| firsts[at] == at);
+    let distinct: Vec<_> = fresh().map(|at| pairs[at]).collect();
+
+    engine.monitor.begin("Measuring candidates", distinct.len() as u64);
+    let measured = engine.pairwise.pairs(&distinct, &engine.monitor)?;
+    drop(distinct);
+    let mut separations = vec![0.0; pairs.len()];
+    fresh().zip(measured).for_each(|(at, separation)| separations[at] = separation);
+    for (at, &first) in firsts.iter().enumerate() {
+        separations[at] = separations[first];
+    }
+    Ok(separations)
 }
 
 pub(super) fn squared_distance(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f32 {
