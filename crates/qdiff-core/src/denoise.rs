@@ -60,7 +60,7 @@ pub(crate) fn link(
     let n = engine.n_cells();
     let k = kernel.settings.neighbors.min(n.saturating_sub(1));
     let count = (CANDIDATES_PER_NEIGHBOR * k).min(n.saturating_sub(1));
-    memory::ensure(n as u64 * count as u64, 32, "the graph", "ask for fewer neighbours")?;
+    memory::ensure(n as u64 * count as u64, 40, "the graph", "ask for fewer neighbours")?;
 
     let random = &mut generator(kernel.settings.seed, 0);
     let (is_exact, n_landmarks) = plan(kernel, &engine.cells);

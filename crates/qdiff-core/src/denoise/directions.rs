@@ -139,3 +139,25 @@ impl Best {
         self.entries.drain(..).map(|entry| entry as u32)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_vector_width_finds_the_smallest_angles() {
+        let at_angle = |angle: f32| {
+            let mut direction = Direction::default();
+            (direction[DIMENSIONS], direction[0]) = angle.sin_cos();
+            direction
+        };
+        // Steps of 37 scatter the nearest over the lanes of two tiles and part of a third.
+        let rank = |id: u32| id * 37 % 150;
+        let points: Vec<_> = (0..150).map(|id| at_angle(0.02 * rank(id) as f32)).collect();
+        for level in [Level::new(), Level::baseline()] {
+            let mut best = Best { level, ..Best::new(20) };
+            Shelf::all(&points).scan(&at_angle(0.0), &mut best);
+            assert_eq!(best.drain().map(rank).collect::<Vec<_>>(), Vec::from_iter(0..20));
+        }
+    }
+}
